@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from aerial.algorithms.episodes import Batch, input_size
+from aerial.algorithms.episodes import Batch
 from aerial.algorithms.kernels.attention import summed_attention
 from aerial.algorithms.kernels.history import History
 from aerial.algorithms.kernels.modules import StackedLinear
 from aerial.algorithms.networks import mlp
-from aerial.envs.interface import EnvSpec
+from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.gru import Sizes
 from aerial.algorithms.kernels.packing import place_episode
-from aerial.envs.interface import EnvSpec
+from aerial.envs.interface import EnvSpec, input_size
 
 
 class Episode(NamedTuple):
@@ -44,10 +44,6 @@ class StepFields:
     def episode(self, length: int, terminal: bool) -> Episode:
         self.actions[length] = self.rewards[length] = 0
         return Episode(self.steps[: length + (not terminal)].copy(), terminal)
-
-
-def input_size(spec: EnvSpec) -> int:
-    return spec.obs_size + spec.n_actions + spec.n_agents
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,15 @@
-"""Greedy play: during training, and for a finished run under any setting."""
+"""Greedy play, and its mean outcome."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from aerial.algorithms.actor import Actor
 from aerial.algorithms.networks import Agent
-from aerial.algorithms.rollout import draw_seeds
-from aerial.algorithms.storage import load_policy
 from aerial.envs import dec_tiger, env_spec, make_batch
-from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch, EpisodeLost
-from aerial.experiment.run_folder import read_record
-from aerial.experiment.settings import DEC_TIGER, RunSettings, resolve
+from aerial.experiment.settings import DEC_TIGER, RunSettings
 
 Result = TypeVar("Result")
 
@@ -56,7 +50,7 @@ def evaluate_exactly(agent: Agent) -> Outcome:
     return Outcome(None, *dec_tiger.exact_outcome(actions), 0)
 
 
-def _greedy_steps(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> Iterator[None]:
+def greedy_steps(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> Iterator[None]:
     """Plays one episode for each seed in the first slots, pausing after the reset and after each step."""
     actor = Actor(agent, env.spec, env.size)
     actor.reset()
@@ -71,7 +65,7 @@ def totals(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> np.ndarray:
     """The wins, return and steps of up to `env.size` greedy episodes, summed."""
     played = slice(len(seeds))
     rewards, steps = 0.0, 0
-    for _ in _greedy_steps(agent, env, seeds):
+    for _ in greedy_steps(agent, env, seeds):
         rewards += env.reward[played].sum()
         steps += int(np.count_nonzero(~env.done[played]))
     return np.array([env.won[played].sum(), rewards, steps])
@@ -89,37 +83,3 @@ def evaluate(
         sums += guard(lambda: totals(agent, env, group))  # noqa: B023
     win_rate, mean_return, length = (sums / len(seeds)).tolist()
     return Outcome(win_rate, mean_return, length, len(seeds))
-
-
-def _open_run(folder: Path, **changes: Any) -> tuple[Agent, RunSettings]:
-    trained = read_record(folder).settings
-    agent = load_policy(folder, env_spec(trained.env), trained.agent_width)
-    # Any algorithm's policy is the same network, so the run's own need not be in the registry.
-    setting = trained.model_dump(include={"env", "backend", "phi", "k"}) | {"algorithm": "qmix"}
-    return agent, resolve(setting | {name: value for name, value in changes.items() if value is not None})
-
-
-def evaluate_run(
-    folder: Path,
-    phi: float | None = None,
-    k: int | None = None,
-    backend: str | None = None,
-    episodes: int = 400,
-    seed: int = 0,
-) -> Outcome:
-    """A finished run's policy. What is not given is as in its training."""
-    agent, settings = _open_run(folder, phi=phi, k=k, backend=backend, seed=seed)
-    if settings.env == DEC_TIGER:
-        return evaluate_exactly(agent)
-    with closing(make_env(settings, episodes)) as env:
-        return evaluate(agent, env, draw_seeds(np.random.default_rng(seed), episodes))
-
-
-def record_battle(folder: Path, phi: float | None = None, k: int | None = None, seed: int = 0) -> list[Any]:
-    """Snapshots of the first episode that `evaluate_run` plays in the simulator."""
-    agent, settings = _open_run(folder, phi=phi, k=k, backend="sim", seed=seed)
-    if settings.env == DEC_TIGER:
-        raise UserError("Dec-Tiger has no battle to show")
-    env: Any = make_env(settings)
-    seeds = draw_seeds(np.random.default_rng(seed), 1)
-    return [env.unwrapped.snapshot(0) for _ in _greedy_steps(agent, env, seeds)]

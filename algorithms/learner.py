@@ -12,6 +12,7 @@ from aerial.algorithms.episodes import Batch, Episode, pack
 from aerial.algorithms.networks import Agent
 from aerial.envs.interface import EnvSpec
 from aerial.experiment.registry import ALGORITHMS
+from aerial.experiment.registry_check import entry_error
 from aerial.experiment.settings import RunSettings
 
 
@@ -52,7 +53,9 @@ class Learner(nn.Module, ABC):
 
 def build_learner(settings: RunSettings, spec: EnvSpec, device: str = "cpu") -> Learner:
     module, function = ALGORITHMS[settings.algorithm].builder.split(":")
-    builder = getattr(importlib.import_module(module), function)
+    builder = getattr(importlib.import_module(module), function, None)
+    if builder is None:
+        raise entry_error(settings.algorithm, f"{module} has no {function}")
     torch.manual_seed(settings.seed)
     with torch.device(device):
         return builder(settings, spec)

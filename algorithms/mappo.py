@@ -5,7 +5,7 @@ import math
 import numpy as np
 from torch import Tensor, nn
 
-from aerial.algorithms.episodes import Batch, Episode, input_size
+from aerial.algorithms.episodes import Batch, Episode
 from aerial.algorithms.kernels.bridge import backward_in_place
 from aerial.algorithms.kernels.modules import accelerate
 from aerial.algorithms.kernels.rmsprop import RMSprop
@@ -19,7 +19,7 @@ from aerial.algorithms.ppo_maths import (
     log_probability_and_entropy,
     standardised,
 )
-from aerial.envs.interface import EnvSpec
+from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
 
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from aerial.algorithms.episodes import Batch, input_size
+from aerial.algorithms.episodes import Batch
 from aerial.algorithms.kernels.gru import packed_gru
-from aerial.envs.interface import EnvSpec
+from aerial.envs.interface import EnvSpec, input_size
 
 
 def mlp(*widths: int) -> nn.Sequential:

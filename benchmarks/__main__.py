@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from aerial.algorithms.machine import tune_process
+from aerial.experiment.costs import EPISODE_STEPS
 from aerial.experiment.registry import ALGORITHMS
 from benchmarks import simulator
 from benchmarks.core import Core, measure_core
 from benchmarks.runs import RunTime, time_run
-from benchmarks.updates import LENGTHS, time_update
+from benchmarks.updates import time_update
 
 TIMED = list(ALGORITHMS)[:9]  # a floor is worked out for these
 COSTS = Path(__file__).parents[1] / "experiment" / "measured_costs.csv"
@@ -29,7 +30,7 @@ def updates(core: Core) -> None:
         seconds, floor = time_update(algorithm, env, core)
         return f"{seconds / floor:.2f} ({1000 * seconds:.1f})"
 
-    print_table("One update: times its floor (ms)", LENGTHS, cell)
+    print_table("One update: times its floor (ms)", EPISODE_STEPS, cell)
 
 
 def runs(core: Core, envs: list[str]) -> dict[tuple[str, str], RunTime]:
@@ -63,7 +64,7 @@ def main() -> None:
     if options.only in (None, "updates"):
         updates(core)
     if options.only in (None, "runs"):
-        measured = runs(core, options.maps or [*LENGTHS, "3m"])
+        measured = runs(core, options.maps or [*EPISODE_STEPS, "3m"])
         if options.save_costs:
             save_costs(measured)
     if options.only in (None, "simulator"):

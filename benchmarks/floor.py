@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from aerial.algorithms.episodes import input_size
 from aerial.envs import env_spec
-from aerial.envs.interface import EnvSpec
+from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
 from benchmarks.core import Core
 

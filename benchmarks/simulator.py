@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from aerial.analysis.paper import MAPS
 from aerial.envs import make_smac
 from aerial.envs.battle import Battles
 from aerial.envs.battle.uniform_policy import uniform_actions
 
-MAPS = ("5m_vs_6m", "3s5z", "10m_vs_11m", "2c_vs_64zg", "3s_vs_5z", "3s5z_vs_3s6z")
 BATCH_SIZE = 64
 ROUNDS = 5
 ROUND_SECONDS = 0.2

@@ -8,20 +8,10 @@ from aerial.algorithms.episodes import Episode, StepFields
 from aerial.algorithms.learner import build_learner
 from aerial.envs import env_spec
 from aerial.envs.interface import EnvSpec
+from aerial.experiment.costs import EPISODE_STEPS
 from aerial.experiment.settings import resolve
 from benchmarks.core import Core, times
 from benchmarks.floor import floor_seconds
-
-# The shortest and longest episode of a batch, typical of training on the real game.
-LENGTHS = {
-    "5m_vs_6m": (20, 32),
-    "3s5z": (40, 64),
-    "10m_vs_11m": (22, 36),
-    "2c_vs_64zg": (30, 70),
-    "3s_vs_5z": (60, 180),
-    "3s5z_vs_3s6z": (36, 60),
-    "dec_tiger": (1, 4),
-}
 
 
 def random_episode(spec: EnvSpec, length: int, with_state: bool, rng: np.random.Generator) -> Episode:
@@ -38,7 +28,7 @@ def time_update(algorithm: str, env: str, core: Core, repeats: int = 9) -> tuple
     settings, spec = resolve({"algorithm": algorithm, "env": env}), env_spec(env)
     learner, rng = build_learner(settings, spec), np.random.default_rng(0)
     count = settings.ppo_episodes if algorithm == "mappo" else settings.batch_episodes
-    lengths = np.linspace(*LENGTHS[env], count).round().astype(int).tolist()
+    lengths = np.linspace(*EPISODE_STEPS[env], count).round().astype(int).tolist()
     episodes = [random_episode(spec, length, learner.uses_state, rng) for length in lengths]
     seconds = times(lambda: learner.update(episodes), 2 + repeats)[2:]
     return statistics.median(seconds), floor_seconds(settings, lengths, core)

@@ -9,14 +9,15 @@ class UserError(ValueError):
     """Bad input or a state that the user can mend. The message is one line and names the cause."""
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """In lower case, with one underscore for each run of separators."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
 def known_name(typed: object, names: Iterable[str], kind: str) -> str:
     """The entry of `names` that `typed` means, whatever its letter case and separators."""
-    by_plain = {_plain(name): name for name in names}
-    plain = _plain(str(typed))
+    by_plain = {plain_name(name): name for name in names}
+    plain = plain_name(str(typed))
     if plain in by_plain:
         return by_plain[plain]
     nearest = difflib.get_close_matches(plain, by_plain, n=1)

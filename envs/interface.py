@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from aerial.envs.errors import UserError
+
 
 @dataclass(frozen=True)
 class EnvSpec:
@@ -14,6 +16,11 @@ class EnvSpec:
     obs_size: int
     state_size: int
     episode_limit: int
+
+
+def input_size(spec: EnvSpec) -> int:
+    """What an agent's network takes: its observation, its last action and its id."""
+    return spec.obs_size + spec.n_actions + spec.n_agents
 
 
 class EpisodeLost(Exception):
@@ -67,3 +74,7 @@ class BattleBatch(EnvBatch):
         self.dead_allies = np.zeros(size, np.int64)
         self.dead_enemies = np.zeros(size, np.int64)
         self.timed_out = np.zeros(size, np.bool_)
+
+    def refusal(self, slot: int, agent: int, action: int) -> UserError:
+        choices = np.flatnonzero(self.available[slot, agent]).tolist()
+        return UserError(f"agent {agent} cannot take action {action}: it has {choices}")

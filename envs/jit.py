@@ -15,12 +15,15 @@ from llvmlite import binding
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Functions and constants that kernels of any folder may use.
+_SHARED_SOURCES = [Path(__file__).parent / name for name in ("splitmix.py", "maps/__init__.py")]
+
 
 @functools.cache
 def _cache_folder(source_folder: Path) -> Path:
-    # Numba notices edits only in a function's own file, so the key covers every file beside it.
+    # Numba notices edits only in a function's own file, so the key covers every file that it may use.
     key = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_features().flatten()}".encode())
-    for source in sorted(source_folder.glob("*.py")):
+    for source in _SHARED_SOURCES + sorted(source_folder.glob("*.py")):
         key.update(source.read_bytes())
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("aerial-suite"))
     folder = root / f"{source_folder.name}-{key.hexdigest()[:16]}"
@@ -35,7 +38,7 @@ def _lock(folder: Path, process_id: int) -> FileLock:
 
 
 def jit(signature: str | None = None, **options: Any) -> Callable[[Function], Function]:
-    """`numba.njit`, cached. A compiled function may call only compiled functions of its own folder."""
+    """`numba.njit`, cached. A compiled function may use only its own folder and `_SHARED_SOURCES`."""
 
     def decorate(function: Function) -> Function:
         folder = _cache_folder(Path(inspect.getfile(function)).parent)

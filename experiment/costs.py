@@ -7,21 +7,22 @@ import statistics
 from importlib import resources
 
 from aerial import envs
+from aerial.envs.interface import input_size
 from aerial.experiment.settings import DEC_TIGER, RunSettings, reads
 
 START_SECONDS = 5
 BASE_BYTES = 650e6
 """Python, torch and the compiled kernels."""
 
-# Mean episode lengths at the long end of what training sees. Other maps take half their limit.
-_EPISODE_STEPS = {
-    DEC_TIGER: 4,
-    "3s5z": 64,
-    "10m_vs_11m": 36,
-    "2c_vs_64zg": 70,
-    "3s_vs_5z": 180,
-    "5m_vs_6m": 32,
-    "3s5z_vs_3s6z": 60,
+# The shortest and longest episode of a batch, typical of training on the real game.
+EPISODE_STEPS = {
+    "5m_vs_6m": (20, 32),
+    "3s5z": (40, 64),
+    "10m_vs_11m": (22, 36),
+    "2c_vs_64zg": (30, 70),
+    "3s_vs_5z": (60, 180),
+    "3s5z_vs_3s6z": (36, 60),
+    DEC_TIGER: (1, 4),
 }
 _STATELESS = ("aerial", "aerial_no_attention", "aerial_qplex")
 _FLOAT_BYTES = 4
@@ -44,13 +45,9 @@ def is_measured(algorithm: str, env: str) -> bool:
     return algorithm in _measured().get(env, {})
 
 
-def _agent_inputs(env: str) -> int:
-    spec = envs.env_spec(env)
-    return spec.obs_size + spec.n_actions + spec.n_agents
-
-
 def _agent_weights(env: str, width: int) -> int:
-    return width * (_agent_inputs(env) + 6 * width + envs.env_spec(env).n_actions)
+    spec = envs.env_spec(env)
+    return width * (input_size(spec) + 6 * width + spec.n_actions)
 
 
 def _size(env: str) -> int:
@@ -82,7 +79,7 @@ def seconds(run: RunSettings) -> float:
 
 def _episode_steps(run: RunSettings, stretch: float) -> float:
     limit = envs.env_spec(run.env).episode_limit
-    usual = _EPISODE_STEPS.get(run.env, limit / 2)
+    usual = max(EPISODE_STEPS[run.env]) if run.env in EPISODE_STEPS else limit / 2
     return usual + stretch * (limit - usual)
 
 
@@ -112,7 +109,7 @@ def _history_bytes(run: RunSettings) -> int:
         return 0
     spec = envs.env_spec(run.env)
     units = 2 * run.hypernet_width + 2 * run.mixing_width
-    return 4 * _FLOAT_BYTES * units * (spec.episode_limit + 1) * spec.n_agents * _agent_inputs(run.env)
+    return 4 * _FLOAT_BYTES * units * (spec.episode_limit + 1) * spec.n_agents * input_size(spec)
 
 
 def checkpoint_bytes(run: RunSettings, stretch: float = 0) -> float:

@@ -11,7 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from aerial.envs.errors import UserError, known_name
+from aerial.envs.errors import UserError, known_name, plain_name
 from aerial.experiment import grid
 from aerial.experiment.config_file import read_config
 from aerial.experiment.grid import GRID_KEYS, MAX_RUNS, Grid
@@ -96,7 +96,7 @@ def _flag(typed: Any) -> bool:
 
 def _experiment_name(typed: str, inherited: list[str]) -> str:
     """An inherited experiment's name, or a new one. A near miss would add thousands of runs unnoticed."""
-    name = re.sub(r"[\s_-]+", "_", typed.lower())
+    name = plain_name(typed)
     if name not in inherited and (near := difflib.get_close_matches(name, inherited, n=1, cutoff=0.85)):
         raise UserError(f"did you mean {near[0]!r}? A new experiment needs a name less like it")
     return name

@@ -15,6 +15,10 @@ def _exists(module: str) -> bool:
         return False
 
 
+def entry_error(algorithm: str, fault: str) -> UserError:
+    return UserError(f"algorithm {algorithm!r} in experiment/registry.py: {fault}")
+
+
 def check_entry(entry: Algorithm, known_groups: Collection[str]) -> None:
     builder = re.fullmatch(r"(\w[\w.]*):\w+", entry.builder)
     if not re.fullmatch(r"#[0-9a-fA-F]{6}", entry.colour):
@@ -27,4 +31,4 @@ def check_entry(entry: Algorithm, known_groups: Collection[str]) -> None:
         fault = f"no setting has the group {unknown[0]!r}: choose from {', '.join(sorted(known_groups))}"
     else:
         return
-    raise UserError(f"algorithm {entry.name!r} in experiment/registry.py: {fault}")
+    raise entry_error(entry.name, fault)

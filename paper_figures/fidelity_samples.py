@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from aerial.algorithms.learner import build_learner
 from aerial.algorithms.machine import tune_process
 from aerial.algorithms.rollout import Rollout
-from aerial.algorithms.run import build_learner
 from aerial.envs.battle import Battles
 from aerial.envs.battle.uniform_policy import uniform_actions
 from aerial.experiment.settings import resolve

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from aerial.experiment.registry import ALGORITHMS
+
 app = typer.Typer(
     help="Reproduce the AERIAL paper (Phan et al., 2023): train its agents, then write its tables, its "
     "figures and a verdict on each claim. Start with `aerial run quick`.",
@@ -113,14 +115,7 @@ def status(
 
 @app.command()
 def train(
-    algorithm: Annotated[
-        str,
-        Option(
-            metavar="A",
-            help="aerial, aerial_no_attention, aerial_raw_history, qplex, cw_qmix, ow_qmix, qmix, mappo, "
-            "aerial_qplex, or one that you registered.",
-        ),
-    ],
+    algorithm: Annotated[str, Option(metavar="A", help=f"One of {', '.join(ALGORITHMS)}.")],
     env: Annotated[str, Option(metavar="E", help="dec_tiger, or a SMAC map such as 3m or 3s5z.")],
     out: Annotated[Path, Option(metavar="RUN_DIR", help="The run's folder.")],
     backend: Backend = "sim",

@@ -52,14 +52,15 @@ def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: i
         from aerial.paper_figures.battle_gif import check_gif_path, write_gif
 
         check_gif_path(gif)
-    from aerial.algorithms.evaluation import evaluate_run, record_battle
+    from aerial.algorithms.trained_policy import evaluate_run, record_battle
 
     outcome = evaluate_run(folder, run.phi, run.k, run.backend, episodes, run.seed)
     if run.env == DEC_TIGER:
         print(f"{run.algorithm} on {run.env}, exact")
     else:
         backend = "simulator" if run.backend == "sim" else "StarCraft II"
-        print(f"{run.algorithm} on {run.env} ({backend}), phi {run.phi:g}, K {run.k}, {episodes:,} episodes")
+        played = f"{episodes:,} episode{'s' * (episodes > 1)}"
+        print(f"{run.algorithm} on {run.env} ({backend}), phi {run.phi:g}, K {run.k}, {played}")
         print(f"win rate  {outcome.win_rate:.4f}")
     print(f"return    {outcome.mean_return:.4f}")
     print(f"length    {outcome.length:.2f}")

@@ -64,8 +64,7 @@ class Battles(BattleBatch):
         refused = step_battles(self._battles, self._arenas, actions, self._outputs)
         if refused != ALL_AVAILABLE:
             slot, agent = divmod(refused, self.spec.n_agents)
-            choices = np.flatnonzero(self.available[slot, agent]).tolist()
-            raise UserError(f"agent {agent} cannot take action {actions[slot, agent]}: it has {choices}")
+            raise self.refusal(slot, agent, actions[slot, agent])
 
     def snapshot(self, slot: int) -> Snapshot:
         kinds = list(UNIT_KINDS)

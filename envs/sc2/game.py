@@ -52,8 +52,7 @@ class RealGame(BattleBatch):
         chosen = actions[0].tolist()
         for agent, action in enumerate(chosen):
             if not (0 <= action < self.spec.n_actions and self.available[0, agent, action]):
-                choices = np.flatnonzero(self.available[0, agent]).tolist()
-                raise UserError(f"agent {agent} cannot take action {action}: it has {choices}")
+                raise self.refusal(0, agent, action)
         with self._closing_a_lost_game():
             reward, done, info = self._client.step(chosen)
         self._store(self._client.get_obs(), self._client.get_state(), reward, done, info)

@@ -2,9 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from aerial.algorithms.learner import build_learner
+from aerial.envs import env_spec
 from aerial.envs.errors import UserError
 from aerial.experiment.plan import load_plan
 from aerial.experiment.registry import ALGORITHMS
+from aerial.experiment.settings import resolve
 
 
 @pytest.mark.parametrize(
@@ -21,3 +24,13 @@ def test_a_slip_in_the_registry_stops_the_plan(monkeypatch, slip, cause):
     monkeypatch.setitem(ALGORITHMS, "qmix", replace(ALGORITHMS["qmix"], **slip))
     with pytest.raises(UserError, match=f"'qmix' in experiment/registry.py.*{cause}"):
         load_plan("quick")
+
+
+def test_a_mistyped_function_is_named_when_its_module_loads(monkeypatch):
+    monkeypatch.setitem(
+        ALGORITHMS, "mappo", replace(ALGORITHMS["mappo"], builder="aerial.algorithms.mappo:Mapo")
+    )
+    with pytest.raises(
+        UserError, match=r"'mappo' in experiment/registry.py: aerial.algorithms.mappo has no Mapo"
+    ):
+        build_learner(resolve({"algorithm": "mappo", "env": "3m"}), env_spec("3m"))
