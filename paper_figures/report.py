@@ -5,24 +5,13 @@ from pathlib import Path
 
 from aerial.analysis.collection import Collection, collect_runs
 from aerial.analysis.scores import score_runs
-from aerial.envs.errors import UserError
-from aerial.experiment.outputs import check_replaceable
 from aerial.paper_figures.page import write_index
-from aerial.paper_figures.steps import ITEMS_FROM_MODELS, ITEMS_FROM_RUNS, MARKER, mark_report, report_files
-
-_PAGE_SIGNATURE = rb".*<title>Does the AERIAL paper hold"
-
-
-def _check_destination(out: Path) -> None:
-    if out.exists() and not out.is_dir():
-        raise UserError(f"{out} is not a folder")
-    taken = [name for name in report_files() if (out / name).exists()]
-    if taken and not (out / MARKER).exists():
-        raise UserError(
-            f"the report would replace {', '.join(taken)} in {out}, which is not marked as aerial's own: "
-            "move them, or choose another folder"
-        )
-    check_replaceable(out / "index.html", _PAGE_SIGNATURE, "a page")
+from aerial.paper_figures.report_folder import (
+    ITEMS_FROM_MODELS,
+    ITEMS_FROM_RUNS,
+    check_destination,
+    mark_report,
+)
 
 
 def write_report(
@@ -32,7 +21,7 @@ def write_report(
 
     The other arguments are those of `collect_runs`.
     """
-    _check_destination(Path(out))
+    check_destination(Path(out))
     collection = collect_runs(runs_dir, config, partial)
     scores = score_runs(collection)
     mark_report(Path(out))

@@ -6,32 +6,10 @@ Each stage imports only what it needs, so a Snakefile can read the names here at
 from importlib import import_module
 from pathlib import Path
 
+from aerial.paper_figures.report_folder import ITEMS_FROM_MODELS, mark_report
+
 COLLECTION = "collection.npz"
 SCORES = "scores.npz"
-
-ITEMS_FROM_RUNS = ("table1", "figure3", "figure4", "figure5", "figure6")
-"""Modules of this package with `write(scores, out)`."""
-ITEMS_FROM_MODELS = ("table2", "figure1", "figure2")
-"""Modules of this package with `write(out)`. They need no run."""
-PAGE_FILES = ("index.html", "claims.csv", "comparisons.csv", "cells.csv", "aggregates.csv", "runs.csv")
-MARKER = ".aerial-report"
-
-
-def item_files(name: str) -> list[str]:
-    """The files that a table or figure always writes."""
-    if name.startswith("table"):
-        return [f"{name}.{kind}" for kind in ("csv", "md", "tex", "txt")]
-    data = [] if name == "figure1" else ["csv"]
-    return [f"{name}.{kind}" for kind in ("pdf", "png", "txt", *data)]
-
-
-def report_files() -> list[str]:
-    return [*PAGE_FILES, *(file for name in ITEMS_FROM_RUNS + ITEMS_FROM_MODELS for file in item_files(name))]
-
-
-def mark_report(report_dir: Path) -> None:
-    report_dir.mkdir(parents=True, exist_ok=True)
-    (report_dir / MARKER).write_text("`aerial report` may replace the report's files in this folder.\n")
 
 
 def collect(runs_dir: str | Path, config: str | Path | None, work_dir: str | Path) -> None:

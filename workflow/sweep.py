@@ -18,6 +18,7 @@ from aerial.experiment.plan import RUNS_FOLDER, Plan, config_path, load_plan
 from aerial.experiment.progress import run_status
 from aerial.experiment.run_folder import EVALUATIONS, RECORD, code_version
 from aerial.experiment.settings import COORDINATES, departures
+from aerial.paper_figures.report_folder import check_destination
 from aerial.workflow.console import errors_as_one_line
 from aerial.workflow.machine import MB
 
@@ -41,8 +42,14 @@ _GAME_BYTES = 2e9
 _CUDA_BYTES = 3e9
 
 
-def check_game(plan: Plan) -> None:
-    """Names a missing part of StarCraft II once, not in each of thousands of jobs."""
+def report_of(plan: Plan) -> str:
+    return f"{plan.name}/report"
+
+
+def check_before_jobs(plan: Plan, out: Path) -> None:
+    # Snakemake deletes a job's outputs before it starts the job.
+    check_destination(out / report_of(plan))
+    # A missing part of StarCraft II is named once, not in each of thousands of jobs.
     if maps := sorted({run.env for run in plan.runs if run.backend == "sc2"}):
         from aerial.envs.sc2.installation import check_installation
 
@@ -54,7 +61,7 @@ class Sweep:
         self.config = config_path(config).absolute()
         self.plan = load_plan(self.config)
         self.runs = {str(run_path(run)): run for run in self.plan.runs}
-        self.report = f"{self.plan.name}/report"
+        self.report = report_of(self.plan)
         self.tables = f"{self.plan.name}/tables"
         self.logs = f"{self.plan.name}/logs"
 
@@ -65,13 +72,13 @@ class Sweep:
                 raise UserError("give the whole config in one file, as `--configfile FILE`")
             return cls(config_files[0] if config_files else "quick")
 
-    def check_game_or_exit(self) -> None:
+    def check_or_exit(self) -> None:
         with errors_as_one_line():
-            check_game(self.plan)
+            check_before_jobs(self.plan, Path())
 
     def step(self, name: str) -> Callable[[Any], str]:
         """The command of a stage after training; a function, as Snakemake reads a string's braces."""
-        out = FIDELITY if name == "fidelity" else self.report
+        out = FIDELITY if name == FIDELITY else self.report
         options = [f"--config={self.config}", f"--tables={self.tables}", f"--out={out}"]
         return lambda _wildcards: shlex.join([*_AERIAL, "step", name, *options])
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 from aerial.analysis.marl_eval import export_marl_eval
 from aerial.envs.errors import UserError
-from aerial.paper_figures import steps
+from aerial.paper_figures import report_folder
 from aerial.paper_figures.report import write_report
 from aerial.workflow.one_run import evaluate_policy
 from tests.analysis.synthetic import write_run
@@ -17,7 +17,7 @@ from tests.analysis.synthetic import write_run
 )
 def test_a_report_refuses_before_it_reads_a_run(tmp_path, name, marked):
     if marked:
-        steps.mark_report(tmp_path)
+        report_folder.mark_report(tmp_path)
     (tmp_path / name).write_text("mine")
     with pytest.raises(UserError, match=name):
         write_report(tmp_path / "no runs", tmp_path)

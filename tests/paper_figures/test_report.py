@@ -14,7 +14,7 @@ from aerial.analysis.collection import collect_runs
 from aerial.analysis.paper import paper_notes
 from aerial.analysis.store import save
 from aerial.envs.errors import UserError
-from aerial.paper_figures import figure4, figure5, steps, table1, verdict_summary
+from aerial.paper_figures import figure4, figure5, report_folder, steps, table1, verdict_summary
 from aerial.paper_figures.report import write_report
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
 
@@ -57,7 +57,7 @@ class Page(HTMLParser):
 
 
 def test_the_report_holds_exactly_the_files_that_the_workflow_expects(report):
-    assert {path.name for path in report.iterdir()} == {*steps.report_files(), steps.MARKER}
+    assert {path.name for path in report.iterdir()} == {*report_folder.report_files(), report_folder.MARKER}
 
 
 def test_table1(report):
@@ -69,7 +69,7 @@ def test_table1(report):
     )
 
 
-@pytest.mark.parametrize("name", steps.ITEMS_FROM_RUNS)
+@pytest.mark.parametrize("name", report_folder.ITEMS_FROM_RUNS)
 def test_captions_state_backend_steps_seeds_and_interval(report, name):
     caption = (report / f"{name}.txt").read_text(encoding="utf-8")
     backend = (
@@ -172,7 +172,7 @@ def test_the_workflow_steps_write_a_page_before_any_run_has_finished(report, tmp
     out = shutil.copytree(report, tmp_path / "report")
     save(collect_runs(tmp_path, "quick", partial=True), tmp_path / steps.COLLECTION)
     steps.score(tmp_path)
-    for name in steps.ITEMS_FROM_RUNS:
+    for name in report_folder.ITEMS_FROM_RUNS:
         steps.write_item(name, tmp_path, out)
         assert (out / f"{name}.txt").read_text(encoding="utf-8").startswith("Not run")
     steps.write_page(tmp_path, out)

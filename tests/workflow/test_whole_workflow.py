@@ -100,8 +100,16 @@ def test_plain_snakemake_in_the_root(tmp_path):
     assert planned["train"] == len(load_plan("quick").runs)
     assert {"collect", "scores", "table1", "table2", *(f"figure{n}" for n in range(1, 7))} < planned.keys()
 
-    subprocess.run([*command[:3], "table2", "--configfile", TINY], cwd=tmp_path, check=True)
-    assert (tmp_path / "results/tiny/report/table2.csv").exists()
+    make_table2, table = (
+        [*command[:3], "table2", "--configfile", TINY],
+        tmp_path / "results/tiny/report/table2.csv",
+    )
+    table.parent.mkdir(parents=True)
+    table.write_text("mine")
+    assert subprocess.run(make_table2, cwd=tmp_path).returncode and table.read_text() == "mine"
+    table.unlink()
+    subprocess.run(make_table2, cwd=tmp_path, check=True)
+    assert table.exists()
 
 
 @pytest.mark.slow

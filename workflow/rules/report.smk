@@ -1,6 +1,6 @@
 ITEMS = {
-    item: expand(f"{sweep.report}/{{file}}", file=steps.item_files(item))
-    for item in steps.ITEMS_FROM_RUNS + steps.ITEMS_FROM_MODELS
+    item: expand(f"{sweep.report}/{{file}}", file=report_folder.item_files(item))
+    for item in report_folder.ITEMS
 }
 
 # One target per table and figure: table1, table2, figure1 to figure6.
@@ -10,7 +10,7 @@ for item, files in ITEMS.items():
         name:
             item
         input:
-            rules.scores.output if item in steps.ITEMS_FROM_RUNS else lambda _: sweep.stamp,
+            rules.scores.output if item in report_folder.ITEMS_FROM_RUNS else lambda _: sweep.stamp,
         output:
             files,
         log:
@@ -31,7 +31,7 @@ rule page:
         rules.scores.output,
         ITEMS.values(),
     output:
-        expand(f"{sweep.report}/{{file}}", file=steps.PAGE_FILES),
+        expand(f"{sweep.report}/{{file}}", file=report_folder.PAGE_FILES),
     log:
         f"{sweep.logs}/page.log",
     localrule: True
