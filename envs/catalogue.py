@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from aerial.envs import dec_tiger
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import EnvBatch, EnvSpec
-from aerial.envs.maps import MAP_NAMES, SIMULATOR_VERSION, load_map
+from aerial.envs.maps import MAP_NAMES, SIMULATOR_VERSION, first_alike, load_map
 
 DEC_TIGER = "dec_tiger"
 ENV_NAMES = (DEC_TIGER, *MAP_NAMES)
@@ -27,13 +27,13 @@ def env_spec(env: str) -> EnvSpec:
 
 
 def backend_version(env: str, backend: str) -> str:
-    """Dec-Tiger's version, the simulator's, or the build of the installed game."""
+    """Dec-Tiger's version, the simulator's on this map, or the build of the installed game."""
     env, backend = _known(env, backend)
     if backend == "sc2":
         from aerial.envs.sc2.installation import game_build
 
         return game_build()
-    return str(dec_tiger.DEC_TIGER_VERSION if env == DEC_TIGER else SIMULATOR_VERSION)
+    return str(dec_tiger.DEC_TIGER_VERSION) if env == DEC_TIGER else first_alike(env, str(SIMULATOR_VERSION))
 
 
 def check_messiness(env: str, phi: float, k: int) -> None:

@@ -1,6 +1,7 @@
 """The page's account of the runs: how many, under which settings, by which code and at what cost."""
 
 import json
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from aerial.analysis.collection import SOURCE, Collection, run_name
 from aerial.analysis.experiments import members
 from aerial.analysis.selection import FINISHED, OWN_ORIGIN
 from aerial.analysis.variants import value_text
+from aerial.envs.maps import first_alike
 from aerial.experiment.registry import LEARNER_VERSION
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 from aerial.paper_figures.tables import Table
@@ -90,21 +92,27 @@ def departures(collection: Collection) -> Table:
     )
 
 
-def _is_current(run: pd.Series) -> bool:
+def _is_current(run: Any) -> bool:
     """The game's build is the user's choice, so only our own code can be out of date."""
-    ours = run["backend"] == "sim" and run["env"] in envs.ENV_NAMES
-    same_backend = not ours or run["backend_version"] == envs.backend_version(run["env"], "sim")
-    return run["origin"] != OWN_ORIGIN or (run["learner_version"] == LEARNER_VERSION and same_backend)
+    ours = run.backend == "sim" and run.env in envs.ENV_NAMES
+    same_backend = not ours or first_alike(run.env, run.backend_version) == envs.backend_version(
+        run.env, "sim"
+    )
+    return run.origin != OWN_ORIGIN or (run.learner_version == LEARNER_VERSION and same_backend)
 
 
 def versions(collection: Collection) -> Table:
     runs = collection.runs[collection.runs["path"] != ""]
+    cells = runs.drop_duplicates("cell")
+    runs = runs.assign(
+        current=runs["cell"].map({cell.cell: _is_current(cell) for cell in cells.itertuples()})
+    )
     rows = []
-    for _, own in runs.groupby([runs["env"] == DEC_TIGER, "backend", *SOURCE, "machine"]):
+    for _, own in runs.groupby([runs["env"] == DEC_TIGER, "backend", *SOURCE, "current", "machine"]):
         run = own.iloc[0]
         backend = "Dec-Tiger" if run["env"] == DEC_TIGER else scope.BACKEND_LABELS[run["backend"]]
         learner = f", learner {run['learner_version']}" if run["origin"] == OWN_ORIGIN else ""
-        note = "" if _is_current(run) else " (this release would train them differently)"
+        note = "" if run["current"] else " (this release would train them differently)"
         machine = ", ".join(f"{name} {value}" for name, value in json.loads(run["machine"]).items())
         trainer = [f"{run['origin']}{learner}{note}", _some(own["code_version"], "versions")]
         rows.append(

@@ -14,7 +14,6 @@ from aerial.envs.maps import MAP_SIZE, BattleMap, Point, Spawn
 
 GRID = 4096  # the game's coordinates are multiples of 1 / GRID
 CONTACT_MARGIN = 4 / GRID
-MAX_NUDGES = 2
 
 Placed = tuple[Spawn, Point]
 Layout = tuple[Placed, ...]
@@ -54,14 +53,22 @@ def _free_spots(spawn: Spawn, point: Point, others: Sequence[Placed], nudges: in
                 yield from _free_spots(spawn, nudged, others, nudges - 1)
 
 
+def _leeway(column: int, row: int) -> tuple[int, float]:
+    """How often a unit may be nudged off a lattice point, and by how many radii. Fitted to recordings."""
+    if max(abs(column), abs(row)) == 1:
+        return 2, 1.0
+    return (0, 0.0) if column and row else (1, 0.5)
+
+
 def _places(spawn: Spawn, layout: Layout, is_open: NDArray[np.bool_]) -> list[Point]:
-    """The first point with room, of a lattice of the unit's radius. Only the first ring may be nudged."""
+    """The first point with room, of a lattice of the unit's radius."""
     radius = spawn.kind.radius
     others = [placed for placed in layout if placed[0].kind.strides == spawn.kind.strides]
     for column, row in _lattice():
         point = (spawn.point[0] + column * radius, spawn.point[1] + row * radius)
-        spots = _free_spots(spawn, point, others, MAX_NUDGES if max(abs(column), abs(row)) == 1 else 0)
-        if near := {at for at in spots if math.dist(at, point) <= radius and _on_ground(spawn, at, is_open)}:
+        nudges, radii = _leeway(column, row)
+        spots = (at for at in _free_spots(spawn, point, others, nudges) if _on_ground(spawn, at, is_open))
+        if near := {at for at in spots if math.dist(at, point) <= radii * radius}:
             return sorted(near)
     raise UserError(f"no room for a {spawn.kind.name} near {spawn.point}")
 

@@ -9,8 +9,15 @@ from typing import Any
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import EnvSpec
 
-# Part of a run's identity. Raise it with every change to the rules or the data that alters a battle.
-SIMULATOR_VERSION = 1
+# Raise it with every change to the rules or the data that alters a battle.
+SIMULATOR_VERSION = 2
+# The maps that a version plays exactly as the one before it did. Their stored runs stay valid.
+_UNCHANGED_MAPS = {
+    "2": {
+        "10m_vs_11m", "2c_vs_64zg", "3s_vs_5z", "5m_vs_6m", "3m", "8m", "25m", "8m_vs_9m",
+        "27m_vs_30m", "2s3z", "3s_vs_3z", "3s_vs_4z", "2m_vs_1z", "corridor",
+    },
+}  # fmt: skip
 
 MAP_SIZE = 32
 MAX_UNITS = 128
@@ -124,6 +131,13 @@ class BattleMap:
             + n_enemies * (self.enemy_row_size - 2),
             episode_limit=self.episode_limit,
         )
+
+
+def first_alike(name: str, version: str) -> str:
+    """The first version of the simulator that plays this map as `version` does."""
+    while name in _UNCHANGED_MAPS.get(version, ()):
+        version = str(int(version) - 1)
+    return version
 
 
 def _read(name: str) -> dict[str, Any]:

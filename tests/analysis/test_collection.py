@@ -9,6 +9,7 @@ from aerial.analysis.store import load, save
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path
 from aerial.experiment.settings import RunSettings
+from aerial.paper_figures import provenance
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
 
 CONFIG = "experiments:\n  smac: {algorithms: [qmix], maps: [3s5z], seeds: 3}\n"
@@ -43,6 +44,23 @@ def test_a_plan_prefers_this_release_and_still_opens_an_older_one(tmp_path):
     write_run(tmp_path, 0.3, backend_version="999")
     write_run(tmp_path, 0.4, place=run_path(RunSettings(algorithm="qmix", env="3s5z")))
     assert collect_runs(tmp_path).runs["win_rate"].tolist() == [0.4]
+
+
+def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp_path):
+    def versions():
+        cells = scores_of(tmp_path).cells
+        return {(cell.env, cell.backend_version): cell.main for cell in cells.itertuples()}
+
+    for env in ("3s5z", "5m_vs_6m"):
+        write_run(tmp_path, env=env, backend_version="1")
+    assert versions() == {("3s5z", "1"): True, ("5m_vs_6m", "1"): True}
+    write_run(tmp_path, env="3s5z", backend_version="2")
+    assert versions() == {("3s5z", "1"): False, ("3s5z", "2"): True, ("5m_vs_6m", "2"): True}
+    shown = provenance.versions(collect_runs(tmp_path)).rows
+    assert [(row[0], "differently" in row[1], row[4]) for row in shown] == [
+        ("simulator 1", True, "1"),
+        ("simulator 2", False, "2"),
+    ]
 
 
 def test_a_copy_of_a_run_counts_once(tmp_path):

@@ -44,6 +44,12 @@ def test_larger_units_are_placed_round_smaller_ones_as_in_the_game():
         assert np.abs(ours - [(8.169, 16.966), second]).max(axis=(1, 2)).min() < 0.002
 
 
+def test_the_last_zealots_start_in_the_gaps_between_the_first():
+    """Read to about 0.2 off four armies in results/SMAC-1c3s5z.gif of ACoTAI/HIVE."""
+    for layout in start_layouts(load_map("1c3s5z")):
+        np.testing.assert_allclose([at for _, at in layout[-2:]], [(22.95, 17.6), (21.45, 16.1)], atol=0.2)
+
+
 def test_a_map_is_found_whatever_its_letter_case():
     assert load_map("3S5Z").name == "3s5z"
     with pytest.raises(UserError, match="did you mean '5m_vs_6m'"):
