@@ -100,7 +100,10 @@ def _update_bytes(run: RunSettings, stretch: float) -> float:
     """One batch's activations and gradients. QPLEX and Weighted QMIX have more networks."""
     rows = (run.batch_episodes if _value_based(run) else run.ppo_episodes) * _episode_steps(run, stretch)
     heavy = any(reads(run.algorithm, run.env, name) for name in ("qplex_kernels", "central_width"))
-    return rows * envs.env_spec(run.env).n_agents * _UPDATE_BYTES_PER_AGENT_STEP * (3 if heavy else 1)
+    agents, each = envs.env_spec(run.env).n_agents, _UPDATE_BYTES_PER_AGENT_STEP * (3 if heavy else 1)
+    if reads(run.algorithm, run.env, "attention_heads"):
+        each += _FLOAT_BYTES * run.attention_heads * (5 * run.attention_width + agents)
+    return rows * agents * each
 
 
 def _history_bytes(run: RunSettings) -> int:

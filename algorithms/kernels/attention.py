@@ -7,12 +7,14 @@ from torch import Tensor
 
 from aerial.algorithms.kernels.activations import Floats, relu_backward
 from aerial.algorithms.kernels.among_agents import mix, pairwise_dots, softmax, softmax_backward
-from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of
+from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
 from aerial.algorithms.kernels.dense import dense
 from aerial.algorithms.kernels.gru import Arrays
 from aerial.algorithms.kernels.matmul import (
+    CACHE_LINE,
     add_affine_gradients,
     fetching_product,
+    padded,
     product,
     scratch,
     transposed,
@@ -34,48 +36,63 @@ def summed_attention(x: Tensor, hidden: Affine, query: Affine, output: Affine) -
     if x.requires_grad:
         raise NotImplementedError("the attention kernel passes no gradient to its input")
     if is_fast(x):
-        return _Attention.apply(x, *hidden, *query, *output)
+        return run_kernel(_Attention, x, *hidden, *query, *output)
     before_query, keys, values = dense(x, hidden, [True]).chunk(3, dim=-1)
     queries = before_query @ query[0].mT[:, None] + query[1][:, None, None]
     mixed = (queries @ keys.mT).softmax(-1) @ values
     return (mixed @ output[0].mT[:, None] + output[1][:, None, None]).sum(0)
 
 
-@jit(f"UniTuple(f4[:, ::1], 4)(f4[:, :], i8, {_WEIGHTS}, i8)")
-def _attend(x: Floats, agents: int, weights: Arrays, head: int) -> tuple[Floats, Floats, Floats, Floats]:
-    count, width = len(x), weights[2].shape[2]
-    hidden, queries = scratch(count, 3 * width), scratch(count, width)
-    shares, mixed = scratch(count, agents), scratch(count, width)
-    product(x, weights[0][head], weights[1][head], hidden, True)
-    product(hidden[:, :width], weights[2][head], weights[3][head], queries, False)
-    pairwise_dots(queries, hidden[:, width : 2 * width], shares)
-    softmax(shares)
-    mix(shares, False, hidden[:, 2 * width :], mixed)
-    return hidden, queries, shares, mixed
+@jit("UniTuple(f4[:, ::1], 4)(f4[:, ::1], i8, i8)", forceinline=True)
+def _parts(kept: Floats, agents: int, width: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Divides a block's room into its hidden layer, queries, mixed values and attention shares."""
+    count, flat, size = len(kept), kept.reshape(-1), len(kept) * width
+    return (
+        flat[: 3 * size].reshape(count, 3 * width),
+        flat[3 * size : 4 * size].reshape(count, width),
+        flat[4 * size : 5 * size].reshape(count, width),
+        flat[5 * size : 5 * size + count * agents].reshape(count, agents),
+    )
 
 
-@jit(f"void(f4[:, :], i8, {_WEIGHTS}, f4[:, :])")
-def _forward(x: Floats, agents: int, weights: Arrays, y: Floats) -> None:
+@jit("UniTuple(f4[:, ::1], 2)(f4[:, ::1])", forceinline=True)
+def _halves(block: Floats) -> tuple[Floats, Floats]:
+    """One product is too short to fetch a whole block in a single stream."""
+    return block[: len(block) // 2], block[len(block) // 2 :]
+
+
+@jit(f"void(f4[:, :], i8, {_WEIGHTS}, f4[:, :, ::1], f4[:, :])")
+def _forward(x: Floats, agents: int, weights: Arrays, kept: Floats, y: Floats) -> None:
+    """`kept` [heads, rows, room] takes the activations, unless it is empty."""
     block, bias = max(1, _BLOCK_ROWS // agents) * agents, weights[5].sum(axis=0)
+    width, work = weights[2].shape[2], scratch(block, kept.shape[2])
     for first in range(0, len(x), block):
         rows, ahead = slice(first, first + block), slice(first + block, first + 2 * block)
         for head in range(len(weights[0])):
-            mixed = _attend(x[rows], agents, weights, head)[3]
+            room, next_room = work[: len(x[rows])], work[:0]
+            if len(kept):
+                room = kept[head, rows]
+                next_room = kept[head + 1, rows] if head + 1 < len(kept) else kept[0, ahead]
+            hidden, queries, mixed, shares = _parts(room, agents, width)
+            fetching_product(x[rows], weights[0][head], weights[1][head], hidden, True, *_halves(next_room))
+            product(hidden[:, :width], weights[2][head], weights[3][head], queries, False)
+            pairwise_dots(queries, hidden[:, width : 2 * width], shares)
+            softmax(shares)
+            mix(shares, False, hidden[:, 2 * width :], mixed)
             fetching_product(
                 mixed, weights[4][head], y[rows] if head else bias, y[rows], False, x[ahead], y[ahead]
             )
 
 
-@jit(f"void(f4[:, :], i8, {_WEIGHTS}, f4[:, :], {_WEIGHTS})")
-def _backward(x: Floats, agents: int, weights: Arrays, d_y: Floats, sums: Arrays) -> None:
-    """Recomputes each block's activations, which would take 4 kB a row to keep."""
+@jit(f"void(f4[:, :], i8, {_WEIGHTS}, f4[:, :, ::1], f4[:, :], {_WEIGHTS})")
+def _backward(x: Floats, agents: int, weights: Arrays, kept: Floats, d_y: Floats, sums: Arrays) -> None:
     block, width = max(1, _BLOCK_ROWS // agents) * agents, weights[2].shape[2]
     nothing = zeros(1, width)
     for head in range(len(weights[0])):
         from_query, from_output = transposed(weights[2][head]), transposed(weights[4][head])
         for first in range(0, len(x), block):
             rows, ahead = slice(first, first + block), slice(first + block, first + 2 * block)
-            hidden, queries, shares, mixed = _attend(x[rows], agents, weights, head)
+            hidden, queries, mixed, shares = _parts(kept[head, rows], agents, width)
             count, keys, values = len(hidden), hidden[:, width : 2 * width], hidden[:, 2 * width :]
             d_hidden, d_queries = scratch(count, 3 * width), scratch(count, width)
             d_scores, d_mixed = scratch(count, agents), scratch(count, width)
@@ -90,21 +107,26 @@ def _backward(x: Floats, agents: int, weights: Arrays, d_y: Floats, sums: Arrays
             add_affine_gradients(hidden[:, :width], d_queries, sums[2][head], sums[3][head], nothing, nothing)
             product(d_queries, from_query, nothing, d_hidden[:, :width], False)
             relu_backward(hidden, d_hidden, d_hidden)
-            add_affine_gradients(x[rows], d_hidden, sums[0][head], sums[1][head], nothing, nothing)
+            add_affine_gradients(x[rows], d_hidden, sums[0][head], sums[1][head], *_halves(kept[head, ahead]))
 
 
 class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
-        y = torch.empty(*x.shape[:2], parameters[-1].shape[-1])
-        ctx.weights = affine_arrays(parameters)
-        _forward(rows_of(x), x.shape[1], ctx.weights, rows_of(y))
-        ctx.save_for_backward(x, *parameters)
+        weights, (steps, agents, _) = affine_arrays(parameters), x.shape
+        heads, rows = len(weights[0]) if ctx else 0, steps * agents
+        room = 5 * weights[2].shape[2] + padded(agents, CACHE_LINE)
+        kept = scratch(heads * rows, room).reshape(heads, rows, room)
+        y = torch.empty(steps, agents, parameters[-1].shape[-1])
+        _forward(rows_of(x), agents, weights, kept, rows_of(y))
+        if ctx:
+            ctx.weights, ctx.kept = weights, kept
+            ctx.save_for_backward(x, *parameters)
         return y
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, *parameters = ctx.saved_tensors
         sums, returned = affine_gradients(parameters)
-        _backward(rows_of(x), x.shape[1], ctx.weights, rows_of(gradient), sums)
+        _backward(rows_of(x), x.shape[1], ctx.weights, ctx.kept, rows_of(gradient), sums)
         return None, *returned

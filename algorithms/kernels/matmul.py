@@ -26,6 +26,7 @@ from aerial.envs.jit import jit
 # Rows that a kernel takes through all of its stages at once, so that they stay in the cache.
 BLOCK_ROWS = 192
 _BLOCK_DEPTH = 192
+CACHE_LINE = 16  # floats
 
 Streams = tuple[int, int, int, int]
 
@@ -134,10 +135,14 @@ def prefetch(block: Floats) -> None:
         request(np.int64(block.ctypes.data) + offset)
 
 
+def padded(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
 @jit("f4[:, ::1](i8, i8)")
 def scratch(rows: int, width: int) -> Floats:
     """Uninitialised, and starting on a cache line: a vector that straddles two loads at half the rate."""
-    memory = np.empty(rows * width + 16, np.float32)
+    memory = np.empty(rows * width + CACHE_LINE, np.float32)
     skipped = -np.int64(memory.ctypes.data) % 64 // 4
     return memory[skipped : skipped + rows * width].reshape(rows, width)
 

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.bridge import is_fast
+from aerial.algorithms.kernels.matmul import CACHE_LINE, padded
 from aerial.envs.jit import jit
 from aerial.experiment.settings import RunSettings
 
-_CACHE_LINE = 16
 _BLOCK = 4096
 
 
@@ -25,17 +25,13 @@ def _views(flat: Tensor, parameters: Mapping[str, nn.Parameter]) -> Iterator[tup
         part = flat[begin : begin + parameter.numel()]
         is_matrix = parameter.ndim > 1 and not name.endswith("bias")
         yield parameter, part.view(parameter.mT.shape).mT if is_matrix else part.view(parameter.shape)
-        begin += _padded(parameter.numel(), _CACHE_LINE)
-
-
-def _padded(size: int, multiple: int) -> int:
-    return -(-size // multiple) * multiple
+        begin += padded(parameter.numel(), CACHE_LINE)
 
 
 def flatten_parameters(parameters: Mapping[str, nn.Parameter]) -> Tensor:
     """Move the parameters into one vector, matrices input-major, which is how the kernels read them."""
-    size = sum(_padded(parameter.numel(), _CACHE_LINE) for parameter in parameters.values())
-    flat = next(iter(parameters.values())).new_zeros(_padded(size, _BLOCK))
+    size = sum(padded(parameter.numel(), CACHE_LINE) for parameter in parameters.values())
+    flat = next(iter(parameters.values())).new_zeros(padded(size, _BLOCK))
     for parameter, view in _views(flat, parameters):
         parameter.data = view.copy_(parameter.data)
     return flat

@@ -35,8 +35,9 @@ def test_memory_on_3s5z_by_hand():
         costs.memory_bytes(run(name), stretch=1) for name in ("qmix", "aerial", "aerial_raw_history")
     )
     replay, update = 5000 * 150 * (8 * (128 + 14 + 1) + 1) * 4, 32 * 150 * 8 * 3000
-    assert aerial == pytest.approx(650e6 + replay + update, rel=1e-3)
-    assert qmix - aerial == 5000 * 150 * 216 * 4
+    attention = 32 * 150 * 8 * 4 * (5 * 64 + 8) * 4  # four heads keep five layers and the shares
+    assert aerial == pytest.approx(650e6 + replay + update + attention, rel=1e-3)
+    assert qmix - (aerial - attention) == 5000 * 150 * 216 * 4
     assert costs.memory_bytes(run("qplex"), stretch=1) - qmix == 2 * update
     assert history - qmix == 4 * 4 * 192 * 151 * 8 * (128 + 14 + 8)
 
