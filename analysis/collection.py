@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.selection import FINISHED, OWN_ORIGIN, Run, select_runs, version_order
+from aerial.analysis.selection import FINISHED, OWN_ORIGIN, Run, select_runs
+from aerial.analysis.versions import is_simulated
+from aerial.envs import backend_version
 from aerial.envs.errors import UserError
-from aerial.envs.maps import first_alike
 from aerial.experiment.plan import Plan, load_plan
 from aerial.experiment.run_folder import EVALUATION_COLUMNS
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, departures
@@ -82,21 +83,15 @@ def _row(run: Run, runs_dir: Path) -> dict[str, Any]:
     }
 
 
-def _backend_versions(table: pd.DataFrame) -> pd.Series:
-    """A run on a map that the newest simulator here left unchanged counts as that simulator's."""
-    versions = table["backend_version"]
-    simulated = (table["backend"] == "sim") & (table["env"] != DEC_TIGER) & versions.notna()
-    newest = max(versions[simulated].unique(), key=version_order, default="")
-    alike = table["env"].map({env: first_alike(env, newest) for env in table["env"].unique()})
-    return versions.mask(simulated & (versions == alike), newest)
-
-
 def _runs_table(runs: list[Run], runs_dir: Path) -> pd.DataFrame:
     table = pd.DataFrame([_row(run, runs_dir) for run in runs]).rename_axis("run")
-    table["backend_version"] = _backend_versions(table)
     # A missing run joins the cell of its fellow seeds, which then counts it as planned.
-    for alike in ([table[name] for name in _SETTINGS], [table["backend"], table["env"] == DEC_TIGER]):
+    for alike in (_SETTINGS, ["backend", "env"]):
         table[SOURCE] = table[SOURCE].fillna(table.groupby(alike)[SOURCE].transform("first"))
+    unbegun = is_simulated(table) & table["backend_version"].isna()
+    table.loc[unbegun, "backend_version"] = table["env"][unbegun].map(lambda env: backend_version(env, "sim"))
+    by_backend = table.groupby([table["backend"], table["env"] == DEC_TIGER])
+    table[SOURCE] = table[SOURCE].fillna(by_backend[SOURCE].transform("first"))
     table = table.fillna({"origin": OWN_ORIGIN, "backend_version": "", "learner_version": 0})
     table = table.astype({"origin": str, "backend_version": str, "learner_version": int})
     return table.assign(cell=table.groupby(CELL, sort=False).ngroup())

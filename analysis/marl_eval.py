@@ -15,6 +15,7 @@ import pandas as pd
 from aerial.analysis.collection import SOURCE, collect_runs
 from aerial.analysis.evaluations import Floats, interpolate
 from aerial.analysis.selection import FINISHED
+from aerial.analysis.versions import under_newest_version
 from aerial.envs.errors import UserError
 from aerial.experiment.outputs import check_replaceable
 from aerial.experiment.run_folder import write_atomically
@@ -72,6 +73,7 @@ def _environment_name(run: Any) -> str:
 
 def _method_names(cells: pd.DataFrame) -> dict[int, str]:
     """Each cell's algorithm, and whatever sets the cell apart from the others."""
+    cells = under_newest_version(cells, cells)
     sources = [name for name in SOURCE if cells[name].nunique() > 1]
     names = {}
     for algorithm, group in cells.groupby("algorithm"):

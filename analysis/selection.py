@@ -1,6 +1,5 @@
 """Which run folders count: those of the plan, each run once, and never a damaged one."""
 
-import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from aerial.analysis.evaluations import Log, read_evaluations
+from aerial.analysis.versions import version_order
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import Plan
@@ -34,10 +34,6 @@ class Run:
 
 def metric_of(env: str) -> str:
     return "return" if env == DEC_TIGER else "win_rate"
-
-
-def version_order(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"[0-9]{1,18}", version)]
 
 
 def _check_finished(folder: Path, record: RunRecord, log: Log) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from aerial.analysis.collection import SOURCE
-from aerial.analysis.selection import OWN_ORIGIN, version_order
+from aerial.analysis.selection import OWN_ORIGIN
+from aerial.analysis.versions import under_newest_version, version_order
 from aerial.experiment.registry import ALGORITHMS
 from aerial.experiment.settings import RunSettings, paper_defaults, reads
 
@@ -38,12 +39,12 @@ def _conditions(cell: Any, departing: list[str]) -> dict[str, Any]:
 
 
 def _leading_source(cells: pd.DataFrame) -> dict[str, Any]:
-    """The newest of our own, or else the imported one with most finished runs."""
+    """The newest of our own that has finished a run, or else the imported one with most finished runs."""
     finished = cells.groupby(SOURCE)["n"].sum().reset_index()
 
     def rank(row: Any) -> tuple[Any, ...]:
         own = row.origin == OWN_ORIGIN
-        return own, row.learner_version, version_order(row.backend_version) if own else [], row.n
+        return row.n > 0, own, row.learner_version, version_order(row.backend_version) if own else [], row.n
 
     leader = max(finished.itertuples(), key=rank)
     return {name: getattr(leader, name) for name in SOURCE}
@@ -88,9 +89,10 @@ def mark_variants(cells: pd.DataFrame, panel_by: list[str]) -> pd.DataFrame:
     `main` marks the one cell that stands for its algorithm in comparisons. That cell has the leading
     source and budget, and of the hyperparameters tried, those nearest to the paper's.
     """
-    source = _leading_source(cells)
+    aligned = under_newest_version(cells, cells[cells["n"] > 0])
+    source = _leading_source(aligned)
     differences: dict[Any, dict[str, Any]] = {}
-    for _, panel in cells.groupby(panel_by):
+    for _, panel in aligned.groupby(panel_by):
         differences |= _differences(panel, source)
     ranked = sorted(differences, key=lambda row: bool(differences[row]))
     comparable = cells.loc[[row for row in ranked if not differences[row].keys() & _LIKE_FOR_LIKE]]

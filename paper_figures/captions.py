@@ -4,7 +4,7 @@ import pandas as pd
 
 from aerial.analysis import scope
 from aerial.analysis.cells import algorithm_label
-from aerial.experiment.settings import DEC_TIGER
+from aerial.analysis.versions import is_simulated
 
 T_INTERVAL = "95% Student t intervals over seeds"
 _INLINE_CHARACTERS = 24
@@ -82,7 +82,7 @@ def protocol(cells: pd.DataFrame) -> str:
 
 def stamp(cells: pd.DataFrame) -> str:
     """The warnings that must stay with a figure when it travels without its caption."""
-    simulated = ((cells["backend"] == "sim") & (cells["env"] != DEC_TIGER)).any()
+    simulated = is_simulated(cells).any()
     warnings = {
         "simulator, not StarCraft II": simulated and cells["backend"].nunique() == 1,
         "reduced run": scope.is_reduced(cells),

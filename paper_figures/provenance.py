@@ -12,7 +12,6 @@ from aerial.analysis.collection import SOURCE, Collection, run_name
 from aerial.analysis.experiments import members
 from aerial.analysis.selection import FINISHED, OWN_ORIGIN
 from aerial.analysis.variants import value_text
-from aerial.envs.maps import first_alike
 from aerial.experiment.registry import LEARNER_VERSION
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 from aerial.paper_figures.tables import Table
@@ -95,9 +94,7 @@ def departures(collection: Collection) -> Table:
 def _is_current(run: Any) -> bool:
     """The game's build is the user's choice, so only our own code can be out of date."""
     ours = run.backend == "sim" and run.env in envs.ENV_NAMES
-    same_backend = not ours or first_alike(run.env, run.backend_version) == envs.backend_version(
-        run.env, "sim"
-    )
+    same_backend = not ours or run.backend_version == envs.backend_version(run.env, "sim")
     return run.origin != OWN_ORIGIN or (run.learner_version == LEARNER_VERSION and same_backend)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.paper import paper_values
 from aerial.analysis.scores import score_runs
+from aerial.envs import ENV_NAMES, backend_version
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import load_plan
 from aerial.experiment.run_folder import EVALUATION_COLUMNS, EVALUATIONS, RECORD, RunRecord
@@ -28,7 +29,7 @@ def write_run(root, final=0.5, *, curve=None, length=4.0, place=None, **fields):
     settings = RunSettings(**{**paper_defaults(chosen["env"]), **chosen})
     record = {
         "state": "finished",
-        "backend_version": "1",
+        "backend_version": backend_version(settings.env, "sim") if settings.env in ENV_NAMES else "1",
         "learner_version": 1,
         "code_version": "0.1.0",
     } | fields

@@ -1,8 +1,10 @@
+import itertools
 import shutil
 
 import pandas as pd
 import pytest
 
+from aerial.analysis import scope
 from aerial.analysis.collection import Collection, collect_runs, load_evaluations
 from aerial.analysis.scores import Scores, score_runs
 from aerial.analysis.store import load, save
@@ -47,19 +49,34 @@ def test_a_plan_prefers_this_release_and_still_opens_an_older_one(tmp_path):
 
 
 def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp_path):
-    def versions():
-        cells = scores_of(tmp_path).cells
-        return {(cell.env, cell.backend_version): cell.main for cell in cells.itertuples()}
+    def main_versions(experiment):
+        cells = scores_of(tmp_path).cells_of(experiment)
+        main = cells[cells["main"]]
+        return dict(zip(main["env"], main["backend_version"], strict=True)), scope.sources(main)
 
-    for env in ("3s5z", "5m_vs_6m"):
-        write_run(tmp_path, env=env, backend_version="1")
-    assert versions() == {("3s5z", "1"): True, ("5m_vs_6m", "1"): True}
-    write_run(tmp_path, env="3s5z", backend_version="2")
-    assert versions() == {("3s5z", "1"): False, ("3s5z", "2"): True, ("5m_vs_6m", "2"): True}
-    shown = provenance.versions(collect_runs(tmp_path)).rows
+    for env, k in itertools.product(("3s5z", "5m_vs_6m"), (0, 10)):
+        write_run(tmp_path, env=env, k=k, backend_version="1")
+    old = {"3s5z": "1", "5m_vs_6m": "1"}, "simulator version 1, not StarCraft II"
+    write_run(tmp_path, env="3s5z", backend_version="2", state="running")
+    assert main_versions("smac") == old
+    write_run(tmp_path, env="3s5z", backend_version="2", seed=1)
+    assert main_versions("smac") == ({"3s5z": "2", "5m_vs_6m": "1"}, "simulator version 2, not StarCraft II")
+    assert main_versions("messy_smac") == old
+    shown = provenance.versions(collect_runs(tmp_path, partial=True)).rows
     assert [(row[0], "differently" in row[1], row[4]) for row in shown] == [
-        ("simulator 1", True, "1"),
+        ("simulator 1", True, "2"),
+        ("simulator 1", False, "2"),
         ("simulator 2", False, "2"),
+    ]
+
+
+def test_a_map_without_runs_is_planned_for_this_release(tmp_path):
+    (tmp_path / "config.yaml").write_text(CONFIG.replace("[3s5z]", "[3s5z, 3m]"))
+    write_run(tmp_path, env="3m")
+    cells = scores_of(tmp_path).cells
+    assert cells[["env", "backend_version", "variant"]].to_numpy().tolist() == [
+        ["3s5z", "2", ""],
+        ["3m", "1", ""],
     ]
 
 

@@ -9,6 +9,7 @@ from aerial.analysis.marl_eval import export_marl_eval
 from aerial.analysis.sacred import import_sacred
 from aerial.envs.errors import UserError
 from tests.analysis.sacred_folders import info, sacred_folder
+from tests.analysis.synthetic import write_run
 
 QPLEX = {"name": "qplex", "learner": "dmaq_qatten_learner", "mixer": "dmaq"}
 SMAC = "smac_sc2_25000_steps"
@@ -93,3 +94,11 @@ def test_nothing_finished_is_an_error_and_keeps_the_old_file(export, tmp_path):
     with pytest.raises(UserError, match="no finished run"):
         export({"log": info([40], [1.0])})
     assert (tmp_path / "export.json").read_text() == old
+
+
+def test_simulator_versions_that_play_a_map_alike_share_an_environment(tmp_path):
+    write_run(tmp_path / "runs", env="3s5z", backend_version="2")
+    write_run(tmp_path / "runs", env="3m", backend_version="1")
+    export_marl_eval(tmp_path / "runs", tmp_path / "out.json")
+    tasks = json.loads((tmp_path / "out.json").read_text())["smac_sim"]
+    assert {name: list(task) for name, task in tasks.items()} == {"3m": ["qmix"], "3s5z": ["qmix"]}

@@ -1,0 +1,41 @@
+"""Which backend versions are newer, and which play a map alike."""
+
+import re
+
+import pandas as pd
+
+from aerial.envs.maps import first_alike
+from aerial.experiment.settings import DEC_TIGER
+
+
+def version_order(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,18}", version)]
+
+
+def is_simulated(rows: pd.DataFrame) -> pd.Series:
+    return (rows["backend"] == "sim") & (rows["env"] != DEC_TIGER)
+
+
+def _plays_alike(rows: pd.DataFrame, version: str) -> pd.Series:
+    return is_simulated(rows) & (
+        rows["backend_version"] == [first_alike(env, version) for env in rows["env"]]
+    )
+
+
+def _versions(rows: pd.DataFrame) -> list[str]:
+    """The simulator's, newest first."""
+    return sorted(set(rows["backend_version"][is_simulated(rows)]), key=version_order, reverse=True)
+
+
+def under_newest_version(rows: pd.DataFrame, finished: pd.DataFrame) -> pd.DataFrame:
+    """`rows` under their newest simulator version, wherever it plays the map as their own does.
+
+    A version that has no `finished` row yet is passed over if it would outdate the newest that have.
+    """
+    leading = finished[is_simulated(finished) & finished["backend_version"].isin(_versions(finished)[:1])]
+    for version in _versions(rows):
+        if _plays_alike(leading, version).all():
+            return rows.assign(
+                backend_version=rows["backend_version"].mask(_plays_alike(rows, version), version)
+            )
+    return rows
