@@ -70,7 +70,7 @@ class DecTigerBatch(EnvBatch):
         self._arrays = (streams, steps, self.obs, self.state, self.reward, self.done)
 
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
-        _reset(seeds, self.every_slot if which is None else which, *self._arrays)
+        _reset(seeds, self.slots_to_reset(seeds, which), *self._arrays)
 
     def step(self, actions: NDArray[np.int64]) -> None:
         if not _step(actions, *self._arrays):

@@ -50,6 +50,13 @@ class EnvBatch(ABC):
         """The backend beneath any wrapper."""
         return self
 
+    def slots_to_reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+        """Checks `reset`'s arguments, as compiled code checks no bounds."""
+        which = self.every_slot if which is None else which
+        if not getattr(seeds, "shape", None) == getattr(which, "shape", None) == (self.size,):
+            raise UserError(f"expected arrays with a seed and a flag for each of {self.size} episodes")
+        return which
+
     @abstractmethod
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
         """Start an episode from `seeds[i]` (0 to 2**63 - 1) in each slot i, or only where `which[i]`."""

@@ -66,7 +66,7 @@ class MessyBatch(EnvBatch):
         return self._inner.unwrapped
 
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
-        which = self.every_slot if which is None else which.copy()  # The caller may pass `done` itself.
+        which = self.slots_to_reset(seeds, which).copy()  # The caller may pass `done` itself.
         self._inner.reset(seeds, which)
         _start_streams(self._streams, seeds, which)
         if self._k:

@@ -55,9 +55,10 @@ class SmacEnv:
         batch = self._batch
         if batch.done[0]:
             raise UserError("no episode is under way: call reset() before step()")
-        chosen = np.array(actions.tolist() if hasattr(actions, "tolist") else actions, np.int64).reshape(
-            1, -1
-        )
+        given = np.array(actions.tolist() if hasattr(actions, "tolist") else actions).reshape(1, -1)
+        chosen = given.astype(np.int64, copy=False)
+        if chosen is not given and (chosen != given).any():
+            raise UserError(f"actions are whole numbers, not {given[0].tolist()}")
         if chosen.size != self.n_agents:
             raise UserError(f"{self.map_name} takes {self.n_agents} actions a step, not {chosen.size}")
         try:

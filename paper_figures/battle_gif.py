@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from aerial.envs.battle import Snapshot
+from aerial.envs.errors import UserError
 from aerial.envs.maps import BattleMap, load_map
 from aerial.experiment.outputs import check_replaceable
 from aerial.paper_figures import battle_picture as picture
@@ -70,6 +71,8 @@ def _frames(battle: BattleMap, snapshots: Sequence[Snapshot]) -> Iterator[Image.
 
 
 def check_gif_path(path: Path) -> None:
+    if path.suffix.lower() not in (".gif", ""):
+        raise UserError(f"{path} would hold a GIF: end its name with .gif")
     check_replaceable(path, b"GIF89a.*" + _COMMENT, "a GIF")
 
 

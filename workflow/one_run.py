@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from aerial.envs import backend_version
 from aerial.envs.errors import UserError, known_name
 from aerial.experiment.progress import run_status
 from aerial.experiment.run_folder import read_record
@@ -43,9 +44,9 @@ def train_run(
 
 
 def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: int, gif: Path | None) -> None:
-    trained = read_record(folder).settings
+    record = read_record(folder)
     given = {name: parse_value(name, value) for name, value in options.items() if value is not None}
-    run = trained.model_copy(update=given)
+    run = record.settings.model_copy(update=given)
     if gif and (run.env == DEC_TIGER or run.backend != "sim"):
         raise UserError("--gif draws simulated battles only: it needs a SMAC map and --backend sim")
     if gif:
@@ -64,6 +65,9 @@ def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: i
         print(f"win rate  {outcome.win_rate:.4f}")
     print(f"return    {outcome.mean_return:.4f}")
     print(f"length    {outcome.length:.2f}")
+    version = backend_version(run.env, run.backend)
+    if run.backend == record.settings.backend and version != record.backend_version:
+        print(f"It was trained on version {record.backend_version} of its backend, and played on {version}.")
     if gif:
         write_gif(run.env, record_battle(folder, run.phi, run.k, run.seed), gif)
         print(f"Battle: {gif}")

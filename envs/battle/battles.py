@@ -48,12 +48,10 @@ class Battles(BattleBatch):
         return self._battles["units"][:, : len(self.map.allies) + len(self.map.enemies)]
 
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
-        which = self.every_slot if which is None else which
-        if not seeds.shape == which.shape == (self.size,):
-            raise UserError(f"expected a seed and a flag for each of {self.size} battles")
-        reset_battles(self._battles, self._arenas, seeds, which, self._outputs)
+        reset_battles(self._battles, self._arenas, seeds, self.slots_to_reset(seeds, which), self._outputs)
 
     def step(self, actions: NDArray[np.int64]) -> None:
+        actions = np.asarray(actions)
         if actions.shape != (self.size, self.spec.n_agents):
             raise UserError(
                 f"expected actions of shape {(self.size, self.spec.n_agents)}, got {actions.shape}"

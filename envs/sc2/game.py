@@ -33,7 +33,7 @@ class RealGame(BattleBatch):
         self._losses_in_a_row = 0
 
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
-        if which is not None and not which[0]:
+        if not self.slots_to_reset(seeds, which)[0]:
             return
         if self._client is None:
             self._client = _new_client(self._map.name, int(seeds[0]) % 2**32)

@@ -40,6 +40,8 @@ def packed_sizes(rng):
 
 def assert_versions_agree(function, wanted):
     fast = function()
+    with torch.no_grad():  # as in the targets' pass, which keeps no activations
+        assert torch.equal(function(), fast)
     with plain_torch():
         plain = function()
     direction = torch.randn_like(plain)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from aerial.envs import env_spec, make_batch
@@ -42,3 +43,10 @@ def test_without_phi_and_k_it_is_plain_smac():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(UserError, match=message):
         make_batch(**{"env": "3m", "size": 1} | arguments)
+
+
+@pytest.mark.parametrize(("env", "k"), [("dec_tiger", 0), ("3m", 0), ("3m", 2)])
+@pytest.mark.parametrize("arguments", [[np.arange(1)], [np.arange(2), np.ones(1, bool)], [[0, 1]]])
+def test_a_reset_needs_an_array_entry_for_each_episode(env, k, arguments):
+    with pytest.raises(UserError, match="for each of 2 episodes"):
+        make_batch(env, 2, k=k).reset(*arguments)

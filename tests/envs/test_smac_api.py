@@ -153,3 +153,10 @@ def test_a_wrong_step_is_refused_and_the_episode_goes_on():
     with pytest.raises(UserError, match="agent 1 cannot take action 6"):
         env.step([1, 6, 1])
     assert not env.step([1, 1, 1])[1]
+
+
+def test_an_action_is_never_rounded():
+    env = make_smac("3m")
+    env.reset()
+    with pytest.raises(UserError, match="whole numbers"):
+        env.step([1.5, 1, 1])

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from aerial.analysis.paper import paper_values
 from aerial.envs.errors import UserError
 from aerial.experiment.plan import load_plan
-from aerial.experiment.registry import ALGORITHMS
 from aerial.experiment.settings import departures
 
 CLEAN = (
@@ -43,7 +43,7 @@ def test_quick_has_every_experiment_and_algorithm():
     plan = load_plan("quick")
     assert list(plan.experiments) == ["dec_tiger", "smac", "messy_smac", "robustness"]
     for name in ("dec_tiger", "smac", "messy_smac"):
-        assert {run.algorithm for run in plan.experiments[name]} == ALGORITHMS.keys() - {"aerial_qplex"}
+        assert {run.algorithm for run in plan.experiments[name]} == set(paper_values("table1")["algorithm"])
     assert set(plan.experiments["robustness"]) & set(plan.experiments["messy_smac"])
 
 

@@ -43,3 +43,8 @@ def test_another_gif_is_refused_before_any_episode(tmp_path):
     Image.new("P", (1, 1)).save(tmp_path / "cat.gif", loop=0)
     with pytest.raises(UserError, match="is not a GIF that aerial made"):
         evaluate_policy(tmp_path / "run", {}, 1, tmp_path / "cat.gif")
+
+
+def test_a_gif_under_another_formats_name_is_refused(tmp_path):
+    with pytest.raises(UserError, match="end its name with"):
+        evaluate_policy(write_run(tmp_path, env="3m"), {}, 1, tmp_path / "battle.png")

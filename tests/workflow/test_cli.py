@@ -7,10 +7,15 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
+from aerial.algorithms.networks import Agent
+from aerial.algorithms.storage import save_policy
+from aerial.envs import env_spec
 from aerial.experiment import costs
 from aerial.experiment.run_folder import code_version
 from aerial.workflow import cli, machine
+from aerial.workflow.one_run import evaluate_policy
 from aerial.workflow.sweep import Sweep
+from tests.analysis.synthetic import write_run
 from tests.workflow.support import TIGER, aerial
 
 TRAIN = "train --algorithm qmix --env 3s5z --out run"
@@ -128,3 +133,11 @@ def test_version():
 def test_a_small_plan_gives_its_disk_in_megabytes(tmp_path):
     (tmp_path / "mine.yaml").write_text(f"{TIGER}seeds: 1")
     assert "Disk: 1 MB" in CliRunner().invoke(cli.app, ["plan", str(tmp_path / "mine.yaml")]).output
+
+
+def test_evaluate_says_when_the_simulator_has_changed(tmp_path, capsys):
+    folder = write_run(tmp_path, env="3s5z", backend_version="1")
+    save_policy(folder, Agent(env_spec("3s5z"), 64))
+    evaluate_policy(folder, {}, 1, None)
+    said = capsys.readouterr().out
+    assert "1 episode\n" in said and "trained on version 1 of its backend" in said

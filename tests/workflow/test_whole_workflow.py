@@ -133,5 +133,6 @@ def test_a_dry_run_of_the_paper(tmp_path):
 @pytest.mark.slow
 def test_the_fidelity_target(tmp_path):
     aerial(tmp_path, "run", "--", "fidelity")
-    assert "5m_vs_6m" in (tmp_path / "results/fidelity/fidelity.csv").read_text()
+    rows = csv.DictReader((tmp_path / "results/fidelity/fidelity.csv").read_text().splitlines())
+    assert [row["within"] for row in rows] == ["True"] * 30
     assert not (tmp_path / "results/runs").exists()

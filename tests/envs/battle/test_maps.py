@@ -5,7 +5,7 @@ import pytest
 
 from aerial.envs.battle.placement import start_layouts
 from aerial.envs.errors import UserError
-from aerial.envs.maps import MAP_NAMES, load_map
+from aerial.envs.maps import load_map
 
 # From oxwhirl/smac: agents, actions, observation, state, step limit, greatest reward.
 SMAC_SIZES = {
@@ -30,7 +30,7 @@ SMAC_SIZES = {
 
 
 def test_all_maps_have_smacs_sizes():
-    maps = map(load_map, MAP_NAMES)
+    maps = map(load_map, SMAC_SIZES)
     assert {each.name: (*dataclasses.astuple(each.spec), each.max_reward) for each in maps} == SMAC_SIZES
 
 

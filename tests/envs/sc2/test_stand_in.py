@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from aerial.algorithms.run import train
+from aerial.analysis.paper import MAPS
 from aerial.envs import make_batch, make_smac
 from aerial.envs.errors import UserError
 from aerial.envs.interface import EpisodeLost
@@ -20,8 +21,6 @@ from tests.envs.play import aggressive_actions, random_actions
 smac_env = pytest.importorskip("smac.env")
 
 pytestmark = pytest.mark.slow
-
-PAPER_MAPS = ("3s5z", "10m_vs_11m", "2c_vs_64zg", "3s_vs_5z", "5m_vs_6m", "3s5z_vs_3s6z")
 
 
 def started_games(game_folder):
@@ -41,7 +40,7 @@ def assert_same_view(theirs, ours):
     np.testing.assert_allclose(theirs.get_state(), ours.state[0], rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("map_name", [*PAPER_MAPS, "3m"])
+@pytest.mark.parametrize("map_name", [*MAPS, "3m"])
 def test_unmodified_smac_sees_what_the_simulator_shows(game_folder, map_name):
     theirs, ours = smac_env.StarCraft2Env(map_name, seed=7), make_batch(map_name, 1)
     rng = np.random.default_rng(0)
