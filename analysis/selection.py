@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from aerial.analysis.evaluations import Log, read_evaluations
-from aerial.analysis.versions import version_order
 from aerial.envs.errors import UserError
-from aerial.experiment.identity import run_path
+from aerial.experiment.identity import run_path, version_order
 from aerial.experiment.plan import Plan
 from aerial.experiment.run_folder import EVALUATIONS, RunRecord, find_runs, read_record
 from aerial.experiment.settings import DEC_TIGER, RunSettings

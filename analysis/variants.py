@@ -8,7 +8,8 @@ import pandas as pd
 
 from aerial.analysis.collection import SOURCE
 from aerial.analysis.selection import OWN_ORIGIN
-from aerial.analysis.versions import under_newest_version, version_order
+from aerial.analysis.versions import under_newest_version
+from aerial.experiment.identity import version_order
 from aerial.experiment.registry import ALGORITHMS
 from aerial.experiment.settings import RunSettings, paper_defaults, reads
 

@@ -1,15 +1,10 @@
-"""Which backend versions are newer, and which play a map alike."""
-
-import re
+"""Runs of simulator versions that play their map alike."""
 
 import pandas as pd
 
 from aerial.envs.maps import first_alike
+from aerial.experiment.identity import version_order
 from aerial.experiment.settings import DEC_TIGER
-
-
-def version_order(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"[0-9]{1,18}", version)]
 
 
 def is_simulated(rows: pd.DataFrame) -> pd.Series:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import re
 from pathlib import Path
 
 from aerial import envs
@@ -13,6 +14,10 @@ from aerial.experiment.settings import COORDINATES, RunSettings, departures, uns
 @functools.cache
 def _backend_version(env: str, backend: str) -> str:
     return envs.backend_version(env, backend)
+
+
+def version_order(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,18}", version)]
 
 
 def run_path(settings: RunSettings) -> Path:

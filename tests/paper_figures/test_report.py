@@ -13,6 +13,7 @@ import pytest
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.paper import paper_notes
 from aerial.analysis.store import save
+from aerial.envs import backend_version
 from aerial.envs.errors import UserError
 from aerial.paper_figures import figure4, figure5, report_folder, steps, table1, verdict_summary
 from aerial.paper_figures.report import write_report
@@ -72,9 +73,8 @@ def test_table1(report):
 @pytest.mark.parametrize("name", report_folder.ITEMS_FROM_RUNS)
 def test_captions_state_backend_steps_seeds_and_interval(report, name):
     caption = (report / f"{name}.txt").read_text(encoding="utf-8")
-    backend = (
-        "Dec-Tiger. 200,000" if name == "figure3" else "simulator version 1, not StarCraft II. 2,000,000"
-    )
+    simulator = f"simulator version {backend_version('3s5z', 'sim')}, not StarCraft II. 2,000,000"
+    backend = "Dec-Tiger. 200,000" if name == "figure3" else simulator
     assert re.search(
         rf"95% .*(Student t|bootstrap).*Backend: {backend} training steps, [\d to]+ seeds", caption
     )

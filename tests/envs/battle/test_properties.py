@@ -91,7 +91,7 @@ def test_arrays_of_the_wrong_shape_or_type_are_refused():
         battles.step(np.ones((2, 4), np.int64))
     with pytest.raises(UserError, match="whole numbers"):
         battles.step(np.ones((2, 3)))
-    with pytest.raises(UserError, match="each of 2 battles"):
+    with pytest.raises(UserError, match="each of 2 episodes"):
         battles.reset(np.array([0]))
 
 
