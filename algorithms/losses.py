@@ -1,23 +1,41 @@
 """The value-based losses."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from aerial.algorithms.episodes import Batch
+from aerial.algorithms.team_value import TeamValue
 from aerial.experiment.settings import RunSettings
 
 
-class Estimates(NamedTuple):
+@dataclass
+class Estimates:
     """Values are [rows]."""
 
     team: Tensor  # Q_tot of the joint action taken
     central: Tensor | None  # the central network's value of it, if there is one
-    target: Tensor  # y: the reward plus the discounted `greedy_value` of the next step
     greedy: Tensor  # [rows, agents]: the online network's best available actions
-    greedy_value: Tensor  # the target copy's value of them (double Q-learning)
+    _target_network: TeamValue
+    _batch: Batch
+    _gamma: float
+
+    @cached_property
+    def greedy_value(self) -> Tensor:
+        """The target copy's value of the greedy actions (double Q-learning)."""
+        with torch.no_grad():
+            return self._target_network(self._batch, self.greedy)[0]
+
+    @cached_property
+    def target(self) -> Tensor:
+        """y: the reward plus the discounted `greedy_value` of the next step."""
+        batch = self._batch
+        if len(batch.sizes) == 1:  # No next step: most batches of a Dec-Tiger team that opens a door at once.
+            return batch.rewards
+        return batch.rewards.add(batch.at_next_step(self.greedy_value), alpha=self._gamma)
 
 
 Loss = Callable[[Estimates, Batch, RunSettings], Tensor]

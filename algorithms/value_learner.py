@@ -3,7 +3,6 @@
 import copy
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.episodes import Batch, Episode
@@ -70,9 +69,5 @@ class ValueLearner(Learner):
     def loss(self, batch: Batch) -> Tensor:
         team, choice = self.team(batch, batch.actions)
         central = None if self.central is None else self.central(batch, batch.actions)[0]
-        with torch.no_grad():
-            greedy_value, _ = self.target(batch, choice.greedy)
-            target = batch.rewards.add(batch.at_next_step(greedy_value), alpha=self.settings.gamma)
-        return self.loss_rule(
-            Estimates(team, central, target, choice.greedy, greedy_value), batch, self.settings
-        )
+        estimates = Estimates(team, central, choice.greedy, self.target, batch, self.settings.gamma)
+        return self.loss_rule(estimates, batch, self.settings)

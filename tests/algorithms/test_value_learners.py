@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from aerial.algorithms.actor import Actor
-from aerial.algorithms.episodes import pack
+from aerial.algorithms.episodes import Episode, pack
 from aerial.algorithms.mixers import Choice
 from aerial.envs.errors import UserError
 from aerial.experiment.registry import ALGORITHMS
@@ -53,6 +53,15 @@ def test_no_joint_action_beats_the_agents_own_greedy_ones(algorithm, seed, batch
             legal = batch.available.gather(2, actions[..., None]).all(1)[:, 0]
             value = team.mixer(Choice(utilities, batch.available, actions), context)
             assert (value <= best + 1e-5)[legal].all()
+
+
+def test_one_step_episodes_are_fitted_to_their_rewards_without_the_target_network():
+    learner = small_learner("qmix")
+    learner.target.register_forward_hook(lambda *_: pytest.fail("the target network ran"))
+    first_steps = [Episode(episode.steps[:1], terminal=True) for episode in episodes_of(load("qmix"), True)]
+    batch = learner.pack(first_steps)
+    errors = learner.team(batch, batch.actions)[0].detach().numpy() - [e.total_reward for e in first_steps]
+    assert learner.loss(batch).item() == pytest.approx(np.mean(errors**2))
 
 
 def test_the_actor_plays_the_network_that_is_trained():
