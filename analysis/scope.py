@@ -7,7 +7,7 @@ import pandas as pd
 
 from aerial.analysis import paper
 from aerial.analysis.selection import OWN_ORIGIN, UNRECORDED
-from aerial.analysis.versions import under_newest_version
+from aerial.analysis.versions import under_shown_version
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 
 BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II"}
@@ -61,7 +61,7 @@ def _source(env: str, backend: str, version: str, origin: str) -> str:
 
 
 def sources(cells: pd.DataFrame) -> str:
-    cells = under_newest_version(cells, cells)
+    cells = under_shown_version(cells)
     rows = cells[["env", "backend", "backend_version", "origin"]].itertuples(index=False)
     return "; ".join(dict.fromkeys(_source(*row) for row in rows))
 

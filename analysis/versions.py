@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from aerial.envs.maps import first_alike
+from aerial.envs.maps import SIMULATOR_VERSION, first_alike
 from aerial.experiment.identity import version_order
 from aerial.experiment.settings import DEC_TIGER
 
@@ -34,3 +34,12 @@ def under_newest_version(rows: pd.DataFrame, finished: pd.DataFrame) -> pd.DataF
                 backend_version=rows["backend_version"].mask(_plays_alike(rows, version), version)
             )
     return rows
+
+
+def under_shown_version(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows` under this release's version if it plays all their maps alike, so that captions agree."""
+    present = str(SIMULATOR_VERSION)
+    alike = _plays_alike(rows, present)
+    if alike.sum() < is_simulated(rows).sum():
+        return under_newest_version(rows, rows)
+    return rows.assign(backend_version=rows["backend_version"].mask(alike, present))

@@ -48,6 +48,11 @@ def test_a_plan_prefers_this_release_and_still_opens_an_older_one(tmp_path):
     assert collect_runs(tmp_path).runs["win_rate"].tolist() == [0.4]
 
 
+def test_captions_name_this_releases_simulator_on_a_map_that_it_left_unchanged(tmp_path):
+    write_run(tmp_path, env="5m_vs_6m", backend_version="1")
+    assert scope.sources(scores_of(tmp_path).cells) == "simulator version 2, not StarCraft II"
+
+
 def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp_path):
     def main_versions(experiment):
         cells = scores_of(tmp_path).cells_of(experiment)
