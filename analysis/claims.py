@@ -90,7 +90,7 @@ def _shortfalls(claim: Claim, cells: pd.DataFrame) -> list[str]:
         ]
     distinct = cells.drop_duplicates(["experiment", "cell"])
     if lacking := int((distinct["planned"] - distinct["n"]).sum()):
-        found.append(f"without {lacking:,} unfinished run{'s' * (lacking > 1)}")
+        found.append(f"with {lacking:,} run{'s' * (lacking > 1)} unfinished")
     return found
 
 
