@@ -1,5 +1,5 @@
 # The runs whose logs are kept in this folder, all with the paper's settings.
-# `aerial run published/config.yaml --out published` trains the missing ones.
+# `aerial run published/config.yaml` trains them again, under `results/`.
 name: published
 experiments:
   # The simulator's likeness to the real game
