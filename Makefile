@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PACKAGES := algorithms analysis config envs experiment paper_figures workflow
 
-.PHONY: results install test test-slow lint benchmark
+.PHONY: results install test test-slow test-bounds lint benchmark
 
 results: $(INSTALLED)
 	$(BIN)/aerial run $(CONFIG)
@@ -17,6 +17,10 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
+
+# Compiled code checks no index, so a stray write shows only as a rare crash somewhere else.
+test-bounds: $(INSTALLED)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal tests/algorithms tests/envs
 
 lint: $(INSTALLED) $(PACKAGES:%=.mypy_links/aerial/%)
 	$(BIN)/ruff check .

@@ -22,7 +22,8 @@ _SHARED_SOURCES = [Path(__file__).parent / name for name in ("splitmix.py", "map
 @functools.cache
 def _cache_folder(source_folder: Path) -> Path:
     # Numba notices edits only in a function's own file, so the key covers every file that it may use.
-    key = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_features().flatten()}".encode())
+    build = numba.__version__, binding.get_host_cpu_features().flatten(), numba.config.BOUNDSCHECK
+    key = hashlib.sha256(repr(build).encode())
     for source in _SHARED_SOURCES + sorted(source_folder.glob("*.py")):
         key.update(source.read_bytes())
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("aerial-suite"))

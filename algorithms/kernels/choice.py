@@ -16,7 +16,7 @@ Actions = NDArray[np.int64]
 
 
 def greedy_actions(utilities: Tensor, available: Tensor) -> Tensor:
-    """[..., actions] to [...]: the first best available action."""
+    """[..., actions] to [...]: the first best available action, or 0 if there is none."""
     utilities = utilities.detach()
     if not is_fast(utilities):
         return utilities.masked_fill(~available, -math.inf).argmax(-1)
@@ -35,7 +35,7 @@ def choose_greedily(utilities: Floats, available: Masks, actions: Actions) -> No
             bits = np.int64(all_bits[row, action])
             rank = (bits ^ (bits >> 32 & 0x7FFFFFFF)) + 2**31
             best = max(best, (rank << 16 | 0xFFFF - action) * available[row, action])
-        actions[row] = 0xFFFF - (best & 0xFFFF)
+        actions[row] = 0xFFFF - (best & 0xFFFF) if best else 0
 
 
 @jit("i8(f8[::1], f8)")

@@ -100,6 +100,13 @@ def test_greedy_actions_are_the_first_best_available(rng):
     assert available.gather(2, greedy_actions(utilities * torch.nan, available)[..., None]).all()
 
 
+@pytest.mark.usefixtures("both_kernel_versions")
+def test_an_agent_without_an_available_action_gets_the_first():
+    """A slot that was never reset has none, and the actor's next step uses the action as an index."""
+    available = torch.tensor([[False, False, False], [False, False, True]])
+    assert greedy_actions(torch.tensor([[1.0, 3.0, 2.0]] * 2), available).tolist() == [0, 2]
+
+
 def test_exploration_and_sampling_have_the_right_frequencies():
     coins = (np.arange(1200) + 0.5) / 1200
     available = np.tile([True, False, True, True, False], (1200, 1))
