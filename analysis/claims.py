@@ -52,7 +52,7 @@ def _optimum() -> dict[str, Any]:
     }
 
 
-def _table2() -> dict[str, Any]:
+def check_table2() -> dict[str, Any]:
     q_mdp, q_star = dec_tiger.last_step_values()
     printed = paper.paper_values("table2")
     first, second = (
@@ -67,7 +67,7 @@ def _table2() -> dict[str, Any]:
     }
 
 
-_EXACT = {"optimum": _optimum, "table2": _table2}
+_EXACT = {"optimum": _optimum, "table2": check_table2}
 
 
 def _shortfalls(claim: Claim, cells: pd.DataFrame) -> list[str]:

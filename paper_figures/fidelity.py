@@ -116,8 +116,9 @@ def _figure(data: pd.DataFrame) -> Figure:
 
 
 def write_comparison(data: pd.DataFrame, out_dir: Path) -> None:
-    write_table(_table(data), out_dir, "fidelity", CAPTION, data)
-    save_figure(_figure(data), out_dir, "fidelity", CAPTION)
+    caption = f"{data['within'].sum()} of {len(data)} figures are within tolerance. {CAPTION}"
+    write_table(_table(data), out_dir, "fidelity", caption, data)
+    save_figure(_figure(data), out_dir, "fidelity", caption)
 
 
 def write_fidelity(out_dir: Path) -> None:

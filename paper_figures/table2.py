@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from aerial.analysis.claims import check_table2
 from aerial.envs.dec_tiger import ACTION_NAMES, LEFT, LISTEN, OPEN_LEFT, OPEN_RIGHT, RIGHT, last_step_values
 from aerial.paper_figures.tables import Table, signed, write_table
 
@@ -38,4 +39,5 @@ def table(data: pd.DataFrame) -> Table:
 
 def write(out: Path) -> None:
     data = values()
-    write_table(table(data), out, "table2", _CAPTION, data)
+    agreement = "Every value equals" if check_table2()["holds"] else "Some values differ from"
+    write_table(table(data), out, "table2", f"{_CAPTION} {agreement} the paper's.", data)

@@ -32,7 +32,7 @@ Device = Annotated[
         "--device",
         metavar="DEVICE",
         envvar="AERIAL_DEVICE",
-        help="cpu, cuda or cuda:N. It is recorded, but no part of a run's identity.",
+        help="Where the networks train: cpu, cuda or cuda:N. A run can resume on another device.",
     ),
 ]
 Phi = Annotated[
@@ -75,8 +75,9 @@ def run(
     Runs go to DIR/runs/ and the report to DIR/<config name>/report/. Stop it at any time: the same
     command goes on from the checkpoints.
 
-    Arguments after a final `--` go to Snakemake: `-- -n` is a dry run, `-- figure3` makes one figure, and
-    `-- fidelity` compares the simulator with the real game.
+    Arguments after a final `--` go to Snakemake. `-- -n` is a dry run. The targets are table1, table2,
+    figure1 to figure6, train_all (no report) and fidelity (the simulator beside the real game), as in
+    `aerial run -- table2`.
     """
     from aerial.workflow.launch import launch
 

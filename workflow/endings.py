@@ -59,5 +59,5 @@ def outputs(plan: Plan, out: Path, extra: Sequence[str]) -> list[str]:
     places = {item: f"{item}: {report / item}.*" for item in ITEMS}
     places["all"] = f"Report: {report / 'index.html'}"
     places["train_all"] = f"Runs: {out / RUNS_FOLDER}"
-    places[FIDELITY] = f"{FIDELITY}: {out / FIDELITY}"
+    places[FIDELITY] = f"{FIDELITY}: {out / FIDELITY / FIDELITY}.*"
     return [places[target] for target in extra or ["all"] if target in places]

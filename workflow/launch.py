@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -50,6 +51,19 @@ def _command(config: Path, out: Path, cores: int | None, slurm: bool, extra: Seq
     ]
 
 
+def _check_slurm() -> None:
+    """Without a cluster, Snakemake would fail and retry each of thousands of submissions."""
+    for program in ("sbatch", "sinfo"):
+        if not shutil.which(program):
+            raise UserError(f"--slurm needs Slurm's {program}, which is not on the PATH")
+    asked = subprocess.run(["sinfo"], capture_output=True, text=True, errors="replace")
+    if asked.returncode:
+        cause = asked.stderr.strip().rpartition("\n")[2]
+        raise UserError(
+            f"no Slurm cluster answers ({cause}). Without --slurm, the runs train on this machine"
+        )
+
+
 def _wait_for_others(status: Status) -> bool:
     """Jobs outlive a killed Snakemake, and two configs can share a run. Says whether there were any."""
     folders = [status.folders[run] for run in status.runs("running")]
@@ -69,8 +83,8 @@ def launch(config: str, out: Path, cores: int | None, slurm: bool, device: str, 
         raise UserError(f"{config} is a target, not a config: put it after `--`, as `aerial run -- {config}`")
     plan = load_plan(config)
     check_before_jobs(plan, out)
-    if slurm and not shutil.which("sbatch"):
-        raise UserError("--slurm needs Slurm's sbatch, which is not on the PATH")
+    if slurm:
+        _check_slurm()
     if any(argument.startswith(("--configfile", "--directory")) or argument == "-d" for argument in extra):
         raise UserError("give the config as CONFIG and the folder as --out, before the `--`")
     if not re.fullmatch(r"cpu|cuda(:\d+)?", device):

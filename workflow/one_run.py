@@ -6,7 +6,7 @@ from pathlib import Path
 from aerial.envs import backend_version
 from aerial.envs.errors import UserError, known_name
 from aerial.experiment.progress import run_status
-from aerial.experiment.run_folder import read_record
+from aerial.experiment.run_folder import EVALUATIONS, read_record
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, RunSettings, parse_value, resolve
 from aerial.workflow import machine
 from aerial.workflow.console import progress_bar
@@ -40,7 +40,7 @@ def train_run(
             train(settings, folder, device, checkpoint_seconds, lambda steps: show(min(steps, total), total))
     except Stopped as stop:
         raise SystemExit(f"{folder}: {stop}") from None
-    print(f"Finished: {folder}")
+    print(f"Finished: {folder}\nScores over training: {folder / EVALUATIONS}")
 
 
 def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: int, gif: Path | None) -> None:

@@ -24,7 +24,8 @@ def test_differences_and_tolerances_on_worked_numbers(monkeypatch, tmp_path):
 
     fidelity.write_comparison(data, tmp_path)
     row = "| Uniform random | 3m | length | 20.0 ± 0.5 | 23.0 ± 2.0 | 15.0 | 10 | **no** |"
-    assert row in (tmp_path / "fidelity.md").read_text(encoding="utf-8")
+    text = (tmp_path / "fidelity.md").read_text(encoding="utf-8")
+    assert row in text and "2 of 4 figures are within tolerance" in text
     assert (tmp_path / "fidelity.pdf").read_bytes().startswith(b"%PDF")
 
 

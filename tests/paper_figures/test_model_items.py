@@ -29,7 +29,8 @@ PAPER_TABLE_2 = [
 def test_table_2_equals_the_papers(tmp_path):
     table2.write(tmp_path)
     assert pd.read_csv(tmp_path / "table2.csv").to_numpy().tolist() == PAPER_TABLE_2
-    assert "| listen | listen | −2 | −2 | **−2** |" in (tmp_path / "table2.md").read_text(encoding="utf-8")
+    text = (tmp_path / "table2.md").read_text(encoding="utf-8")
+    assert "| listen | listen | −2 | −2 | **−2** |" in text and "Every value equals the paper's" in text
 
 
 def test_figure_1_lies_inside_its_page(tmp_path):

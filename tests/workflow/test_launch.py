@@ -1,5 +1,6 @@
 """What `aerial run` says at its end. A script that prints Snakemake's lines stands in for it."""
 
+import os
 import sys
 
 import pytest
@@ -27,6 +28,16 @@ def run(tmp_path, monkeypatch, capsys):
 def test_a_target_ends_with_its_place_unless_nothing_was_made(run, tmp_path):
     assert run("Execute 1 jobs...", 0, "table2") == f"table2: {tmp_path}/mine/report/table2.*\n"
     assert run("This was a dry-run", 0, "table2", "-n") == "This was a dry-run\n"
+
+
+def test_slurm_without_a_cluster_gets_one_line_before_anything_starts(tmp_path):
+    for program in (tmp_path / "sbatch", tmp_path / "sinfo"):
+        program.write_text("#!/bin/sh\necho looking >&2; echo no controller >&2; exit 1")
+        program.chmod(0o755)
+    said = aerial(tmp_path, "run", "--slurm", succeeds=False, env=os.environ | {"PATH": str(tmp_path)})
+    (line,) = said.splitlines()
+    assert line.startswith("error: no Slurm cluster answers (no controller)")
+    assert not (tmp_path / "results").exists()
 
 
 def test_repeating_is_not_advised_where_it_cannot_help(run, tmp_path):
