@@ -8,9 +8,9 @@ import pandas as pd
 from aerial.analysis import paper
 from aerial.analysis.selection import OWN_ORIGIN, UNRECORDED
 from aerial.analysis.versions import under_shown_version
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 
-BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II"}
 REDUCED, SIMULATED = "in a reduced run", "on the simulator"
 
 

@@ -10,7 +10,8 @@ from aerial.envs.maps import MAP_NAMES, SIMULATOR_VERSION, first_alike, load_map
 
 DEC_TIGER = "dec_tiger"
 ENV_NAMES = (DEC_TIGER, *MAP_NAMES)
-BACKENDS = ("sim", "sc2")
+BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II"}
+BACKENDS = tuple(BACKEND_LABELS)
 
 
 def _known(env: str, backend: str) -> tuple[str, str]:

@@ -55,9 +55,9 @@ def _describe_policy(policy: Policy) -> Iterator[str]:
         for history in histories:
             by_action.setdefault(policy[history], []).append(history)
         *named, last = sorted(by_action)
-        clauses = [f"{ACTION_NAMES[action]} after {', '.join(by_action[action])}" for action in named]
+        clauses = [f"{ACTION_NAMES[action]} if it heard {', '.join(by_action[action])}" for action in named]
         clauses.append(("otherwise " if named else "") + ACTION_NAMES[last])
-        yield textwrap.fill(f"  step {step + 1}: {'; '.join(clauses)}", 80, subsequent_indent=" " * 10)
+        yield textwrap.fill(f"  step {step + 1}: {'; '.join(clauses)}", 100, subsequent_indent=" " * 10)
 
 
 @functools.cache

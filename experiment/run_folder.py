@@ -60,7 +60,8 @@ def read_record(folder: Path) -> RunRecord:
     try:
         fields = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        raise UserError(f"{folder} is not a run folder: it has no {RECORD}") from None
+        cause = f"it has no {RECORD}" if path.parent.exists() else "it does not exist"
+        raise UserError(f"{folder} is not a run folder: {cause}") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from None
     version = fields.get("format_version") if isinstance(fields, dict) else None

@@ -11,6 +11,7 @@ from aerial.analysis import paper, scope
 from aerial.analysis.cells import algorithm_label
 from aerial.analysis.experiments import HELD, MESSY_SMAC, PAPER_SETTING, ROBUSTNESS, SMAC, SYMBOLS
 from aerial.analysis.scores import Scores
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.experiment.settings import DEC_TIGER
 from aerial.paper_figures import figure3, figure4, sweep_figure, table2
 from aerial.paper_figures.table1 import plus_minus
@@ -78,7 +79,7 @@ def redrawn() -> dict[str, Figure]:
 
 def _sources(cells: pd.DataFrame) -> pd.Series:
     """What stands under "paper": a row's numbers must not be read without their backend and budget."""
-    backends = cells["backend"].map(scope.BACKEND_LABELS).where(cells["env"] != DEC_TIGER, "these runs")
+    backends = cells["backend"].map(BACKEND_LABELS).where(cells["env"] != DEC_TIGER, "these runs")
     budgets = cells["steps"].map(", {:,} steps".format).where(cells["steps"] != scope.paper_steps(cells), "")
     return backends.astype(str) + budgets.astype(str)
 

@@ -5,6 +5,7 @@ import pandas as pd
 from aerial.analysis import scope
 from aerial.analysis.cells import algorithm_label
 from aerial.analysis.versions import is_simulated
+from aerial.envs.catalogue import BACKEND_LABELS
 
 T_INTERVAL = "95% Student t intervals over seeds"
 _INLINE_CHARACTERS = 24
@@ -44,7 +45,7 @@ def place(cell: pd.Series, among: pd.DataFrame) -> str:
     if len(among.drop_duplicates(["phi", "k"])) > 1:
         parts.append(f"φ = {cell['phi']:g}, K = {cell['k']}")
     if among["backend"].nunique() > 1:
-        parts.append(scope.BACKEND_LABELS[cell["backend"]])
+        parts.append(BACKEND_LABELS[cell["backend"]])
     return ", ".join(parts)
 
 

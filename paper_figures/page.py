@@ -19,6 +19,7 @@ from aerial.analysis.experiments import MESSY_SMAC, SMAC, TITLES
 from aerial.analysis.intervals import ENOUGH_SEEDS
 from aerial.analysis.paper import paper_notes
 from aerial.analysis.scores import Scores
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.experiment.run_folder import code_version
 from aerial.experiment.settings import DEC_TIGER
 from aerial.paper_figures import (
@@ -95,7 +96,7 @@ def _aggregates(scores: Scores) -> Iterator[dict[str, str]]:
         figure = diagnostics.draw_aggregates(rows)
         drawing.add_stamp(figure, captions.stamp(cells[cells["main"]]))
         yield {
-            "title": f"{TITLES[first['experiment']]}{setting}, {scope.BACKEND_LABELS[first['backend']]}",
+            "title": f"{TITLES[first['experiment']]}{setting}, {BACKEND_LABELS[first['backend']]}",
             "caption": f"{scope.counted(rows['maps'], 'map')}, {seeds}.{rough}",
             "image": _drawn(figure),
         }

@@ -12,6 +12,7 @@ from aerial.analysis.collection import SOURCE, Collection, run_name
 from aerial.analysis.experiments import members
 from aerial.analysis.selection import FINISHED, OWN_ORIGIN
 from aerial.analysis.variants import value_text
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.experiment.registry import LEARNER_VERSION
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 from aerial.paper_figures.tables import Table
@@ -107,7 +108,7 @@ def versions(collection: Collection) -> Table:
     rows = []
     for _, own in runs.groupby([runs["env"] == DEC_TIGER, "backend", *SOURCE, "current", "machine"]):
         run = own.iloc[0]
-        backend = "Dec-Tiger" if run["env"] == DEC_TIGER else scope.BACKEND_LABELS[run["backend"]]
+        backend = "Dec-Tiger" if run["env"] == DEC_TIGER else BACKEND_LABELS[run["backend"]]
         learner = f", learner {run['learner_version']}" if run["origin"] == OWN_ORIGIN else ""
         note = "" if run["current"] else " (this release would train them differently)"
         machine = ", ".join(f"{name} {value}" for name, value in json.loads(run["machine"]).items())

@@ -14,6 +14,7 @@ from aerial.analysis.cells import algorithm_label
 from aerial.analysis.experiments import HELD, ROBUSTNESS, SYMBOLS, on_axis
 from aerial.analysis.intervals import BOOTSTRAP_DRAWS, ENOUGH_SEEDS
 from aerial.analysis.scores import Scores
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.paper_figures import captions, drawing
 from aerial.paper_figures.style import PAGE_WIDTH, new_figure, save_figure
 
@@ -61,7 +62,7 @@ def draw(points: pd.DataFrame, along: str) -> Figure:
         _draw_pair(pair[0], pair[1], rows, along, styles)
         for axes, letter in zip(pair, "ab", strict=True):
             axes.set_title(
-                f"({letter}) {scope.BACKEND_LABELS[str(backend)] if len(backends) > 1 else ''}", loc="left"
+                f"({letter}) {BACKEND_LABELS[str(backend)] if len(backends) > 1 else ''}", loc="left"
             )
     drawing.add_legend(figure, styles)
     return figure
@@ -70,7 +71,7 @@ def draw(points: pd.DataFrame, along: str) -> Figure:
 def _map_notes(divisors: pd.DataFrame) -> str:
     names = divisors["env"]
     if divisors["backend"].nunique() > 1:
-        names = names + " (" + divisors["backend"].map(scope.BACKEND_LABELS) + ")"
+        names = names + " (" + divisors["backend"].map(BACKEND_LABELS) + ")"
     value = divisors["divisor"]
     notes = {
         "Divisors": [

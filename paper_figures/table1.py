@@ -53,9 +53,10 @@ def caption(cells: pd.DataFrame) -> str:
     episodes = cells["episodes"].dropna()
     each = f" of {scope.span(episodes)} episodes" if len(episodes) else ""
     bold = " The best of each row is in bold." if cells["algorithm"].nunique() > 1 else ""
+    wide = " Few seeds can give an interval wider than 0 to 1." if cells["half_width"].max() > 0.5 else ""
     return (
         f"Win rate on SMAC in each run's last evaluation{each}: means with {captions.T_INTERVAL}."
-        f"{bold} {captions.protocol(cells)}"
+        f"{wide}{bold} {captions.protocol(cells)}"
     )
 
 

@@ -107,7 +107,7 @@ def limits(collection: Collection, scores: Scores) -> dict[str, str]:
         )
     if len(done) and done["n"].min() < ENOUGH_SEEDS:
         found["Few seeds"] = (
-            f"{scope.span(done['n'])} for each algorithm and setting; a verdict needs {ENOUGH_SEEDS}."
+            f"{scope.span(done['n'])} for each algorithm and setting; under {ENOUGH_SEEDS} settle no claim."
         )
     if (battles["backend"] == "sim").any():
         mixed = "Some battles" if battles["backend"].nunique() > 1 else "Battles"

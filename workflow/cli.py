@@ -243,7 +243,7 @@ def solve(
 
 @app.command()
 def settings() -> None:
-    """List every setting with the paper's value and its valid range."""
+    """List every setting with its default and its valid range."""
     from aerial.experiment.settings import describe_settings
 
     print(describe_settings())

@@ -60,7 +60,8 @@ def describe(estimated: dict[str, Any]) -> str:
         f"\nThe longest run takes {estimated['longest_run_hours']:,.2f} hours on one core.",
         f"Disk: {_size(estimated['disk_gb'])} once finished. Each unfinished run also keeps a checkpoint of "
         f"up to {_size(estimated['checkpoint_gb'])}, and two while it writes one.",
-        "Times come from one benchmark machine; `aerial status` corrects them as runs progress here.",
+        "The shipped times are for one Zen 5 core. Older or shared cores can take twice as long or more.",
+        "`aerial status` corrects the estimate as runs progress here.",
         *estimated["notes"],
     ]
     return "\n".join(lines)

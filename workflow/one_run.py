@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from aerial.analysis.evaluations import read_evaluations
 from aerial.envs import backend_version
+from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.envs.errors import UserError, known_name
 from aerial.experiment.progress import run_status
-from aerial.experiment.run_folder import EVALUATIONS, read_record
+from aerial.experiment.run_folder import read_record
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, RunSettings, parse_value, resolve
 from aerial.workflow import machine
 from aerial.workflow.console import progress_bar
@@ -40,7 +42,11 @@ def train_run(
             train(settings, folder, device, checkpoint_seconds, lambda steps: show(min(steps, total), total))
     except Stopped as stop:
         raise SystemExit(f"{folder}: {stop}") from None
-    print(f"Finished: {folder}\nScores over training: {folder / EVALUATIONS}")
+    log = read_evaluations(folder)
+    score = f"return {log['return'][-1]:.4f}"
+    if settings.env != DEC_TIGER:
+        score = f"win rate {log['win_rate'][-1]:.4f}, {score} ({BACKEND_LABELS[settings.backend]})"
+    print(f"Finished: {folder}\nLast evaluation: {score}")
 
 
 def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: int, gif: Path | None) -> None:
@@ -59,7 +65,7 @@ def evaluate_policy(folder: Path, options: Mapping[str, str | None], episodes: i
     if run.env == DEC_TIGER:
         print(f"{run.algorithm} on {run.env}, exact")
     else:
-        backend = "simulator" if run.backend == "sim" else "StarCraft II"
+        backend = BACKEND_LABELS[run.backend]
         played = f"{episodes:,} episode{'s' * (episodes > 1)}"
         print(f"{run.algorithm} on {run.env} ({backend}), phi {run.phi:g}, K {run.k}, {played}")
         print(f"win rate  {outcome.win_rate:.4f}")

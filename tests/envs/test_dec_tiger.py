@@ -109,7 +109,7 @@ def test_a_longer_horizon_never_hurts_once_the_best_policy_ends_by_itself():
 
 def test_the_policy_is_described_in_words():
     lines = solve(4, classic=True).describe().splitlines()
-    assert "  step 4: open left after RRR; open right after LLL; otherwise listen" in lines
+    assert "  step 4: open left if it heard RRR; open right if it heard LLL; otherwise listen" in lines
     assert lines[-1].endswith(" 4.802755")
 
 

@@ -51,6 +51,12 @@ def test_plan_says_what_it_could_not_measure(tmp_path):
     assert "leave out StarCraft II" in said
 
 
+def test_train_ends_with_the_score_that_evaluate_gives(tmp_path):
+    trained = aerial(tmp_path, "train", "--algorithm=qmix", "--env=dec_tiger", "--steps=60", "--out=run")
+    exact = aerial(tmp_path, "evaluate", "run").split()[-3]
+    assert trained.endswith(f"Last evaluation: return {exact}\n")
+
+
 def test_solve_ends_with_the_value(tmp_path):
     assert float(aerial(tmp_path, "solve", "--classic").split()[-1]) == pytest.approx(4.802755, abs=1e-6)
 
@@ -68,7 +74,8 @@ def test_solve_ends_with_the_value(tmp_path):
         (f"{TRAIN} --steps 5 --set steps=6", "steps is given twice"),
         ("train --algorithm qmix --env dec_tiger --phi 0.1 --out run", "phi has no effect"),
         (f"{TRAIN} --memory-mb 1000", "once its replay buffer is full, but the job has 1,000 MB"),
-        ("evaluate run", "run is not a run folder"),
+        ("evaluate run", "run is not a run folder: it does not exist"),
+        ("evaluate .", "is not a run folder: it has no run.json"),
     ],
 )
 def test_bad_input_gets_one_line_before_anything_starts(tmp_path, command, cause):
