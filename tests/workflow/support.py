@@ -16,7 +16,7 @@ from aerial.experiment.run_folder import RunRecord, write_record
 AERIAL = [sys.executable, "-m", "aerial.workflow"]
 TIGER = "extends: paper\nonly: [dec_tiger]\nalgorithms: [qmix]\n"
 # Generous, because it only keeps a broken test from hanging.
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 1200
 
 
 def aerial(folder, *arguments, succeeds=True, **options):
