@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
+from aerial.algorithms.checkpoint import load_checkpoint, save_checkpoint
 from aerial.algorithms.evaluation import make_env
 from aerial.algorithms.learner import build_learner
 from aerial.algorithms.logbook import Logbook
 from aerial.algorithms.loop import Loop, Progress
 from aerial.algorithms.machine import check_device, describe_machine, tune_process
-from aerial.algorithms.storage import load_checkpoint, save_checkpoint, save_policy
+from aerial.algorithms.policy_file import save_policy
 from aerial.envs import backend_version, env_spec
 from aerial.envs.errors import UserError
 from aerial.experiment import run_folder as files

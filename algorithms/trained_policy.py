@@ -8,8 +8,8 @@ import numpy as np
 
 from aerial.algorithms.evaluation import Outcome, evaluate, evaluate_exactly, greedy_steps, make_env
 from aerial.algorithms.networks import Agent
+from aerial.algorithms.policy_file import load_policy
 from aerial.algorithms.rollout import draw_seeds
-from aerial.algorithms.storage import load_policy
 from aerial.envs import env_spec
 from aerial.envs.errors import UserError
 from aerial.experiment.run_folder import read_record

@@ -1,8 +1,6 @@
 """A plan as Snakemake's jobs. Paths are relative to the results folder, in which Snakemake works."""
 
 import hashlib
-import math
-import os
 import shlex
 import sys
 import time
@@ -12,15 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from aerial.envs.errors import UserError
-from aerial.experiment import costs
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import RUNS_FOLDER, Plan, config_path, load_plan
 from aerial.experiment.progress import run_status
 from aerial.experiment.run_folder import EVALUATIONS, RECORD, code_version
 from aerial.experiment.settings import COORDINATES, departures
 from aerial.paper_figures.report_folder import check_destination
+from aerial.workflow import resources
 from aerial.workflow.console import errors_as_one_line
-from aerial.workflow.machine import MB
 
 SCRATCH = ".workflow"
 """The workflow's own bookkeeping, which is safe to delete between runs."""
@@ -32,14 +29,6 @@ TRAINED = f"{SCRATCH}/trained/{{run}}"
 
 # Through this interpreter, so that jobs need no activated environment.
 _AERIAL = (sys.executable, "-P", "-m", "aerial.workflow")
-
-_ATTEMPTS_TO_WORST_CASE = 3
-_MOST_MARGIN = 2.2
-
-# Allowances, not measurements, for the real game and for CUDA's libraries in the host's memory.
-_SECONDS_PER_GAME_STEP = 0.05
-_GAME_BYTES = 2e9
-_CUDA_BYTES = 3e9
 
 
 def report_of(plan: Plan) -> str:
@@ -117,15 +106,7 @@ class Sweep:
         return shlex.join([*_AERIAL, "train", *options, f"--out={RUNS_FOLDER}/{wildcards.run}"])
 
     def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        """Usual episodes at first; each retry allows for longer ones and adds to the margin."""
-        stretch = min(1, (attempt - 1) / _ATTEMPTS_TO_WORST_CASE)
-        run = self.runs[wildcards.run]
-        needed = costs.memory_bytes(run, stretch) + (_GAME_BYTES if run.backend == "sc2" else 0)
-        needed += _CUDA_BYTES if os.environ.get("AERIAL_DEVICE", "cpu") != "cpu" else 0
-        return math.ceil(needed * min(1.2 + 0.2 * attempt, _MOST_MARGIN) / MB)
+        return resources.memory_mb(self.runs[wildcards.run], attempt)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        """Twice the estimate for a slower node, and time to compile. A job that runs out resumes."""
-        run = self.runs[wildcards.run]
-        game_seconds = run.steps * _SECONDS_PER_GAME_STEP if run.backend == "sc2" else 0
-        return math.ceil(((2 * costs.seconds(run) + game_seconds) / 60 + 10) * (1 + attempt) / 2)
+        return resources.minutes(self.runs[wildcards.run], attempt)

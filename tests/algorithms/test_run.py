@@ -8,8 +8,8 @@ from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from aerial.algorithms.evaluation import evaluate
+from aerial.algorithms.policy_file import load_policy
 from aerial.algorithms.run import Stopped, train
-from aerial.algorithms.storage import load_policy
 from aerial.algorithms.trained_policy import evaluate_run, record_battle
 from aerial.envs import make_batch
 from aerial.envs.errors import UserError

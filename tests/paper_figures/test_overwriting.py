@@ -7,7 +7,7 @@ from aerial.analysis.marl_eval import export_marl_eval
 from aerial.envs.errors import UserError
 from aerial.paper_figures import report_folder
 from aerial.paper_figures.report import write_report
-from aerial.workflow.one_run import evaluate_policy
+from aerial.workflow.evaluating import evaluate_policy
 from tests.analysis.synthetic import write_run
 
 

@@ -8,12 +8,12 @@ import pytest
 from typer.testing import CliRunner
 
 from aerial.algorithms.networks import Agent
-from aerial.algorithms.storage import save_policy
+from aerial.algorithms.policy_file import save_policy
 from aerial.envs import env_spec
 from aerial.experiment import costs
 from aerial.experiment.run_folder import code_version
 from aerial.workflow import cli, machine
-from aerial.workflow.one_run import evaluate_policy
+from aerial.workflow.evaluating import evaluate_policy
 from aerial.workflow.sweep import Sweep
 from tests.analysis.synthetic import write_run
 from tests.workflow.support import TIGER, aerial
