@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from aerial.analysis.marl_eval import export_marl_eval
+from aerial.analysis.exchange.marl_eval import export_marl_eval
 from aerial.envs.errors import UserError
 from aerial.paper_figures import report_folder
 from aerial.paper_figures.report import write_report

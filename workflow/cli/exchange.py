@@ -21,7 +21,7 @@ def import_runs(
 
     It reads PyMARL, PyMARL2, EPyMARL and the paper's own code, and says what it took and what it skipped.
     """
-    from aerial.analysis.sacred import import_sacred
+    from aerial.analysis.exchange.sacred import import_sacred
 
     outcomes = import_sacred(sacred_dir, out, game_version)
     print(*outcomes, sep="\n")
@@ -30,6 +30,6 @@ def import_runs(
 
 def export(runs_dir: RunsDir, out: Annotated[Path, Option(metavar="FILE", help="The JSON file.")]) -> None:
     """Write finished runs as JSON for marl-eval."""
-    from aerial.analysis.marl_eval import export_marl_eval
+    from aerial.analysis.exchange.marl_eval import export_marl_eval
 
     print(*export_marl_eval(runs_dir, out), sep="\n")

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from aerial.analysis.marl_eval import export_marl_eval
-from aerial.analysis.sacred import import_sacred
+from aerial.analysis.exchange.marl_eval import export_marl_eval
+from aerial.analysis.exchange.sacred import import_sacred
 from aerial.envs.errors import UserError
-from tests.analysis.sacred_folders import info, sacred_folder
+from tests.analysis.exchange.sacred_folders import info, sacred_folder
 from tests.analysis.synthetic import write_run
 
 QPLEX = {"name": "qplex", "learner": "dmaq_qatten_learner", "mixer": "dmaq"}

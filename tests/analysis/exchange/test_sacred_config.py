@@ -3,11 +3,11 @@
 import pytest
 
 from aerial.analysis.collection import collect_runs
-from aerial.analysis.sacred import import_sacred
+from aerial.analysis.exchange.sacred import import_sacred
 from aerial.experiment.registry import ALGORITHMS, Algorithm
 from aerial.experiment.run_folder import read_record
 from aerial.experiment.settings import departures
-from tests.analysis.sacred_folders import AUTHORS, info, sacred_folder
+from tests.analysis.exchange.sacred_folders import AUTHORS, info, sacred_folder
 
 HISTORY = {"learner": "history_q_learner", "w": 1}
 WEIGHTED = {"learner": "max_q_learner", "w": 0.75, "central_mixing_embed_dim": 256}

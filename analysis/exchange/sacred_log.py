@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from aerial.analysis.sacred_files import INFO, METRICS, RUN, as_number, read_object
+from aerial.analysis.exchange.sacred_files import INFO, METRICS, RUN, as_number, read_object
 from aerial.analysis.selection import metric_of
 from aerial.envs.errors import UserError
 from aerial.experiment.settings import RunSettings

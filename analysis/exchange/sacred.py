@@ -13,9 +13,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from aerial.analysis.sacred_config import translate
-from aerial.analysis.sacred_files import CONFIG, INFO, METRICS, RUN, read_object
-from aerial.analysis.sacred_log import ending, evaluation_rows, read_log, read_run
+from aerial.analysis.exchange.sacred_config import translate
+from aerial.analysis.exchange.sacred_files import CONFIG, INFO, METRICS, RUN, read_object
+from aerial.analysis.exchange.sacred_log import ending, evaluation_rows, read_log, read_run
 from aerial.analysis.selection import UNRECORDED
 from aerial.envs.errors import UserError
 from aerial.experiment.run_folder import (

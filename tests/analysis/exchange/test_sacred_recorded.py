@@ -6,10 +6,10 @@ import pytest
 
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.evaluations import read_evaluations
-from aerial.analysis.sacred import import_sacred
+from aerial.analysis.exchange.sacred import import_sacred
 from aerial.experiment.run_folder import read_record
 
-SACRED = Path(__file__).resolve().parents[3] / "shared" / "sacred"
+SACRED = Path(__file__).resolve().parents[4] / "shared" / "sacred"
 
 # Origin, algorithm, map, phi, K, seed, budget, state; tests; the last one's step, win rate and return.
 IMPORTED = {

@@ -9,10 +9,18 @@ import pytest
 
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.evaluations import read_evaluations
-from aerial.analysis.sacred import import_sacred
+from aerial.analysis.exchange.sacred import import_sacred
 from aerial.envs.errors import UserError
 from aerial.experiment.run_folder import find_runs, read_record
-from tests.analysis.sacred_folders import LENGTHS, RETURNS, STEPS, WIN_RATES, info, metrics, sacred_folder
+from tests.analysis.exchange.sacred_folders import (
+    LENGTHS,
+    RETURNS,
+    STEPS,
+    WIN_RATES,
+    info,
+    metrics,
+    sacred_folder,
+)
 
 PICKLED = {"py/reduce": [{"py/function": "builtins.float"}, {"py/tuple": ["0.5"]}]}
 

@@ -1,0 +1,1 @@
+"""Other tools' files: Sacred logs in, marl-eval JSON out."""
