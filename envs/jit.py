@@ -16,7 +16,9 @@ from llvmlite import binding
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Functions and constants that kernels of any folder may use.
-_SHARED_SOURCES = [Path(__file__).parent / name for name in ("splitmix.py", "maps/__init__.py")]
+_SHARED_SOURCES = [
+    Path(__file__).parent / name for name in ("splitmix.py", "maps/__init__.py", "maps/entries.py")
+]
 
 
 @functools.cache

@@ -1,13 +1,25 @@
 """SMAC's maps and units, read from the data files in this folder. Nothing here needs Numba."""
 
 import functools
-import tomllib
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import EnvSpec
+from aerial.envs.maps.entries import (
+    CLIFF_CELL,
+    MAP_SIZE,
+    MAX_UNITS,
+    WALKABLE_CELLS,
+    Group,
+    Point,
+    UnitKind,
+    map_entry,
+    read_entries,
+    terrain_rows,
+    unit_kind,
+)
+
+__all__ = ["CLIFF_CELL", "MAP_SIZE", "MAX_UNITS", "WALKABLE_CELLS", "Point", "UnitKind"]
 
 # Raise it with every change to the rules or the data that alters a battle.
 SIMULATOR_VERSION = 2
@@ -19,47 +31,9 @@ _UNCHANGED_MAPS = {
     },
 }  # fmt: skip
 
-MAP_SIZE = 32
-MAX_UNITS = 128
-WALKABLE_CELLS = ".^r"
-CLIFF_CELL = "C"
 N_BASIC_ACTIONS = 6  # no-op, stop, north, south, east, west; attacks follow
 KILL_REWARD = 10
 WIN_REWARD = 200
-
-Point = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class UnitKind:
-    """Times are game seconds, distances are cells, and ranges run from edge to edge."""
-
-    name: str
-    hp: float
-    shield: float
-    armor: float
-    attribute: str
-    radius: float
-    inner_radius: float  # against terrain
-    speed: float
-    turn_rate: float
-    cooldown_divisor: float  # SMAC's scale for the state's cooldown, in loops
-    damage: float
-    range: float
-    range_slop: float  # extra range once an attack has begun
-    scan_range: float
-    period: float
-    damage_point: float
-    backswing: float
-    hp_regen_rate: float = 0
-    bonus: float = 0
-    bonus_against: str = ""
-    projectile_speed: float = 0  # 0: the hit is instant
-    second_hit_delay: float = 0  # 0: one hit
-    arc: float = 0  # 0: the unit must face its target
-    beams: bool = False
-    turret: bool = False  # aims while it walks
-    strides: bool = False  # walks over cliffs and over units that do not
 
 
 @dataclass(frozen=True)
@@ -140,16 +114,12 @@ def first_alike(name: str, version: str) -> str:
     return version
 
 
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
-
-
-UNIT_KINDS = {name: UnitKind(name, **numbers) for name, numbers in _read("units").items()}
-_MAPS = _read("maps")
+UNIT_KINDS = {name: unit_kind(name, entry) for name, entry in read_entries("units").items()}
+_MAPS = read_entries("maps")
 MAP_NAMES = tuple(_MAPS)
 
 
-def _spawns(groups: list[list[Any]]) -> tuple[Spawn, ...]:
+def _spawns(groups: tuple[Group, ...]) -> tuple[Spawn, ...]:
     return tuple(
         Spawn(UNIT_KINDS[known_name(kind, UNIT_KINDS, "unit")], (x, y))
         for kind, count, x, y in groups
@@ -157,18 +127,27 @@ def _spawns(groups: list[list[Any]]) -> tuple[Spawn, ...]:
     )
 
 
+def _type_bits(kinds: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(known_name(kind, UNIT_KINDS, "unit") for kind in kinds)
+
+
+def build_map(name: str, written: object) -> BattleMap:
+    """The map that an entry of maps.toml describes."""
+    entry, terrains = map_entry(name, written), read_entries("terrains")
+    terrain = known_name(entry.terrain, terrains, "terrain")
+    return BattleMap(
+        name=name,
+        episode_limit=entry.episode_limit,
+        terrain=terrain_rows(terrain, terrains[terrain]),
+        allies=_spawns(entry.allies),
+        enemies=_spawns(entry.enemies),
+        enemy_goal=(entry.goal, entry.goal_end or entry.goal) if entry.goal else None,
+        ally_type_bits=_type_bits(entry.ally_type_bits),
+        enemy_type_bits=_type_bits(entry.enemy_type_bits),
+    )
+
+
 @functools.cache
 def load_map(name: str) -> BattleMap:
     name = known_name(name, MAP_NAMES, "map")
-    entry, terrains = _MAPS[name], _read("terrains")
-    goal = entry.get("goal")
-    return BattleMap(
-        name=name,
-        episode_limit=entry["episode_limit"],
-        terrain=tuple(terrains[known_name(entry["terrain"], terrains, "terrain")].split()),
-        allies=_spawns(entry["allies"]),
-        enemies=_spawns(entry["enemies"]),
-        enemy_goal=(tuple(goal), tuple(entry.get("goal_end", goal))) if goal else None,
-        ally_type_bits=tuple(entry.get("ally_type_bits", ())),
-        enemy_type_bits=tuple(entry.get("enemy_type_bits", ())),
-    )
+    return build_map(name, _MAPS[name])

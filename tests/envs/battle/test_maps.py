@@ -5,7 +5,8 @@ import pytest
 
 from aerial.envs.battle.placement import start_layouts
 from aerial.envs.errors import UserError
-from aerial.envs.maps import load_map
+from aerial.envs.maps import build_map, load_map
+from aerial.envs.maps.entries import read_entries, terrain_rows, unit_kind
 
 # From oxwhirl/smac: agents, actions, observation, state, step limit, greatest reward.
 SMAC_SIZES = {
@@ -70,3 +71,44 @@ def test_a_map_is_found_whatever_its_letter_case():
 def test_a_map_that_the_simulator_cannot_hold_is_refused(change, message):
     with pytest.raises(UserError, match=message):
         dataclasses.replace(load_map("2s3z"), **change)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"gaol": [9, 16]}, "map mine: unknown key 'gaol': did you mean 'goal'"),
+        ({"ally_typebits": ["marine"]}, "did you mean 'ally_type_bits'"),
+        ({"Episode-Limit": 5}, "given twice"),
+        ({"ally_type_bits": ["marnie"]}, "did you mean 'marine'"),
+        ({"terrain": "stirp"}, "did you mean 'strip'"),
+        ({"goal": [9]}, r"goal\[1\]: field required"),
+        ({"goal": [9, 32]}, "less than 32"),
+        ({"goal": None, "goal_end": [9, 16]}, "goal_end needs a goal"),
+        ({"episode_limit": 0}, "episode_limit: input should be greater than 0"),
+        ({"allies": [["marine", 2.5, 9, 16]]}, r"allies\[0\]\[1\]: input should be a valid integer"),
+        ({"allies": [["marine", 10**9, 9, 16]]}, "less than or equal to 128"),
+    ],
+)
+def test_a_mistake_in_a_map_is_named(change, message):
+    with pytest.raises(UserError, match=message):
+        build_map("mine", read_entries("maps")["3m"] | change)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"armour": 1}, "unit mine: unknown key 'armour': did you mean 'armor'"),
+        ({"attribute": "heavy"}, "'light' or 'armored'"),
+        ({"speed": float("nan")}, "speed: input should be a finite number"),
+        ({"hp": 0}, "greater than 0"),
+        ({"bonus": 5}, "go together"),
+    ],
+)
+def test_a_mistake_in_a_unit_is_named(change, message):
+    with pytest.raises(UserError, match=message):
+        unit_kind("mine", read_entries("units")["marine"] | change)
+
+
+def test_an_unknown_cell_is_not_taken_for_a_wall():
+    with pytest.raises(UserError, match="terrain mine: unknown cell ','"):
+        terrain_rows("mine", read_entries("terrains")["strip"].replace(".", ",", 1))
