@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from aerial.analysis import sacred_keys as keys
+from aerial.analysis.exchange import sacred_keys as keys
 from aerial.analysis.exchange.sacred_files import CONFIG, as_number, unwrap
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.maps import MAP_NAMES
