@@ -8,16 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.selection import FINISHED, OWN_ORIGIN, Run, select_runs
+from aerial.analysis.selection import FINISHED, SOURCE, Run, select_runs
 from aerial.analysis.versions import is_simulated
 from aerial.envs import backend_version
 from aerial.envs.errors import UserError
 from aerial.experiment.plan import Plan, load_plan
-from aerial.experiment.run_folder import EVALUATION_COLUMNS
+from aerial.experiment.run_folder import EVALUATION_COLUMNS, OWN_ORIGIN
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, departures
 
-SOURCE = ["origin", "backend_version", "learner_version"]
-"""The code behind a run."""
 _SETTINGS = ["algorithm", "env", "backend", "phi", "k", "steps", "departures"]
 CELL = [*_SETTINGS, *SOURCE]
 """Runs are pooled only when they agree in all of these, and so differ in nothing but the seed."""
@@ -37,6 +35,8 @@ class Collection:
     config: str
     """The config's name, or nothing."""
     unreadable: list[str]
+    left_out: int = 0
+    """Run folders that the config does not ask for, or that a later version of the same run replaces."""
 
     @property
     def distinct(self) -> pd.DataFrame:
@@ -52,9 +52,10 @@ class Collection:
     @property
     def progress(self) -> str:
         done = f"{(self.runs['state'] == FINISHED).sum():,} of {len(self.distinct):,}"
-        return (
-            f"{done} planned runs finished" if self.config else f"{done} runs finished; the plan is unknown"
-        )
+        if not self.config:
+            return f"{done} runs finished; the plan is unknown"
+        others = f"; the config leaves out {self.left_out:,} other run{'s' * (self.left_out > 1)}"
+        return f"{done} planned runs finished{others if self.left_out else ''}"
 
 
 def run_name(run: Any) -> str:
@@ -92,8 +93,12 @@ def _runs_table(runs: list[Run], runs_dir: Path) -> pd.DataFrame:
     table.loc[unbegun, "backend_version"] = table["env"][unbegun].map(lambda env: backend_version(env, "sim"))
     by_backend = table.groupby([table["backend"], table["env"] == DEC_TIGER])
     table[SOURCE] = table[SOURCE].fillna(by_backend[SOURCE].transform("first"))
-    table = table.fillna({"origin": OWN_ORIGIN, "backend_version": "", "learner_version": 0})
-    table = table.astype({"origin": str, "backend_version": str, "learner_version": int})
+    table = table.fillna(
+        {"origin": OWN_ORIGIN, "backend_version": "", "learner_version": 0, "training_edit": ""}
+    )
+    table = table.astype(
+        {"origin": str, "backend_version": str, "learner_version": int, "training_edit": str}
+    )
     return table.assign(cell=table.groupby(CELL, sort=False).ngroup())
 
 
@@ -134,7 +139,7 @@ def collect_runs(runs_dir: str | Path, config: str | Path | None = None, partial
     if config is None and (runs_dir / "config.yaml").is_file():
         config = runs_dir / "config.yaml"
     plan = None if config is None else load_plan(config)
-    runs, unreadable = select_runs(runs_dir, plan)
+    runs, unreadable, left_out = select_runs(runs_dir, plan)
     if not runs:
         raise UserError(
             f"there is no usable run below {runs_dir}" + "".join(f": {why}" for why in unreadable[:1])
@@ -145,6 +150,7 @@ def collect_runs(runs_dir: str | Path, config: str | Path | None = None, partial
         _experiments(runs, plan) if plan else {},
         plan.name if plan else "",
         unreadable,
+        left_out,
     )
     if not partial:
         _require_complete(collection)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from aerial.analysis import paper
-from aerial.analysis.selection import OWN_ORIGIN, UNRECORDED
+from aerial.analysis.selection import OWN_ORIGIN
 from aerial.analysis.versions import under_shown_version
-from aerial.envs.catalogue import BACKEND_LABELS
+from aerial.envs.catalogue import BACKEND_LABELS, UNRECORDED
 from aerial.experiment.settings import DEC_TIGER, paper_defaults
 
 REDUCED, SIMULATED = "in a reduced run", "on the simulator"

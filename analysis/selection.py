@@ -11,13 +11,12 @@ from aerial.analysis.evaluations import Log, read_evaluations
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path, version_order
 from aerial.experiment.plan import Plan
-from aerial.experiment.run_folder import EVALUATIONS, RunRecord, find_runs, read_record
+from aerial.experiment.run_folder import EVALUATIONS, OWN_ORIGIN, RunRecord, find_runs, read_record
 from aerial.experiment.settings import DEC_TIGER, RunSettings
 
-OWN_ORIGIN: str = RunRecord.model_fields["origin"].default
 FINISHED = "finished"
-UNRECORDED = "unrecorded"
-"""A version that an imported run's files do not state."""
+SOURCE = ["origin", "backend_version", "learner_version", "training_edit"]
+"""The code and data behind a run, but for its algorithm's own. Only runs that agree in these are compared."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def _each_once(found: list[tuple[Path, RunRecord]]) -> list[Run]:
     """Copies of a run count once. One seed with two outcomes is a clash that the user must settle."""
     copies = defaultdict(list)
     for folder, record in found:
-        source = (record.origin, record.backend_version, record.learner_version)
+        source = (*(getattr(record, name) for name in SOURCE), record.algorithm_edit)
         copies[record.settings, source, frozenset(record.foreign_settings.items())].append(
             _open(folder, record)
         )
@@ -106,8 +105,8 @@ def _newest(settings: RunSettings, found: list[tuple[Path, RunRecord]]) -> list[
     return [entry for entry in found if age(entry[1]) == newest]
 
 
-def select_runs(runs_dir: Path, plan: Plan | None) -> tuple[list[Run], list[str]]:
-    """The runs that count, and an error for each folder whose record cannot be read."""
+def select_runs(runs_dir: Path, plan: Plan | None) -> tuple[list[Run], list[str], int]:
+    """The runs that count, an error for each record that cannot be read, and how many the plan leaves out."""
     found, unreadable = defaultdict(list), []
     for folder in find_runs(runs_dir):
         try:
@@ -117,8 +116,10 @@ def select_runs(runs_dir: Path, plan: Plan | None) -> tuple[list[Run], list[str]
         else:
             found[record.settings].append((folder, record))
     if plan is None:
-        return [run for alike in found.values() for run in _each_once(alike)], unreadable
-    runs = []
+        return [run for alike in found.values() for run in _each_once(alike)], unreadable, 0
+    runs, left_out = [], sum(map(len, found.values()))
     for settings in plan.runs:
-        runs += _each_once(_newest(settings, found[settings])) if settings in found else [Run(settings)]
-    return runs, unreadable
+        chosen = _newest(settings, found[settings]) if settings in found else []
+        runs += _each_once(chosen) or [Run(settings)]
+        left_out -= len(chosen)
+    return runs, unreadable, left_out

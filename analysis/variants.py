@@ -18,6 +18,7 @@ _WORDS = {
     "origin": "from {}",
     "backend_version": "version {}",
     "learner_version": "learner {}",
+    "training_edit": "training code {}",
     "steps": "{:,} steps",
 }
 
@@ -78,7 +79,9 @@ def _text(differences: dict[str, Any]) -> str:
     if "origin" in differences:  # Only our own learner has a version.
         differences = {name: value for name, value in differences.items() if name != "learner_version"}
     return ", ".join(
-        _WORDS[name].format(value) if name in _WORDS else f"{name}={value_text(value)}"
+        _WORDS[name].format("as released" if value == "" else value)
+        if name in _WORDS
+        else f"{name}={value_text(value)}"
         for name, value in differences.items()
     )
 

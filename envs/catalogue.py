@@ -10,8 +10,10 @@ from aerial.envs.maps import MAP_NAMES, SIMULATOR_VERSION, first_alike, load_map
 
 DEC_TIGER = "dec_tiger"
 ENV_NAMES = (DEC_TIGER, *MAP_NAMES)
-BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II"}
-BACKENDS = tuple(BACKEND_LABELS)
+BACKENDS = ("sim", "sc2")
+UNRECORDED = "unrecorded"
+"""A backend or a version that an imported run's files do not state."""
+BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II", UNRECORDED: "SMAC, backend unrecorded"}
 
 
 def _known(env: str, backend: str) -> tuple[str, str]:

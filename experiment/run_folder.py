@@ -12,10 +12,12 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from aerial.envs.catalogue import UNRECORDED
 from aerial.envs.errors import UserError
 from aerial.experiment.settings import UNSETTLED, RunSettings, unsettled_values
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+OWN_ORIGIN = "aerial-suite"
 
 RECORD = "run.json"
 EVALUATIONS = "evaluations.csv"
@@ -40,11 +42,15 @@ class RunRecord(BaseModel):
     settings: RunSettings
     state: Literal["running", "stopped", "finished", "failed"]
     error: str | None = None
-    origin: str = "aerial-suite"
+    origin: str = OWN_ORIGIN
     """The code that trained the run; another name for an imported one."""
     backend_version: str
-    """The simulator's version, the game's build, or Dec-Tiger's version."""
+    """The simulator's version, the game's build, or Dec-Tiger's version; then `+` and a hash if edited."""
     learner_version: int
+    training_edit: str = ""
+    """A hash of what differs from the release in the code that trains every algorithm."""
+    algorithm_edit: str = ""
+    """The same for the code of this algorithm, all of which differs if it is a user's own."""
     code_version: str
     machine: dict[str, str] = {}
     """Device, processor and library versions. Recorded, but no part of the run's identity."""
@@ -52,6 +58,16 @@ class RunRecord(BaseModel):
     """Episodes replayed because the game dropped out."""
     foreign_settings: dict[str, str] = {}
     """An imported run's departures from the paper that have no setting here, under their own names."""
+    ignored_settings: dict[str, str] = {}
+    """An imported run's keys that `--ignore-key` set aside."""
+
+
+def _upgraded(record: RunRecord) -> RunRecord:
+    settings = record.settings
+    # Format 1 took every imported battle for the game's, whether or not its log said so.
+    if record.format_version == 1 and (settings.backend, record.backend_version) == ("sc2", UNRECORDED):
+        settings = settings.model_copy(update={"backend": UNRECORDED})
+    return record.model_copy(update={"format_version": FORMAT_VERSION, "settings": settings})
 
 
 def read_record(folder: Path) -> RunRecord:
@@ -70,7 +86,7 @@ def read_record(folder: Path) -> RunRecord:
             f"{path} has format {version}; this release reads up to {FORMAT_VERSION}: upgrade aerial-suite"
         )
     try:
-        return RunRecord.model_validate(fields)
+        return _upgraded(RunRecord.model_validate(fields))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "its content"

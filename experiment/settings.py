@@ -27,7 +27,7 @@ class RunSettings(BaseModel):
 
     algorithm: str = Field(description="A name from the algorithm registry")
     env: str = Field(description="`dec_tiger` or a SMAC map")
-    backend: Literal["sim", "sc2"] = _setting("sim", "The simulator or the real game", "smac")
+    backend: Literal["sim", "sc2", "unrecorded"] = _setting("sim", "The simulator or the real game", "smac")
     phi: float = _setting(0.0, "Chance that an agent's observation is negated", "smac", ge=0, lt=1)
     k: int = _setting(0, "Random steps before an episode starts", "smac", ge=0)
     seed: int = _setting(0, "Seeds the weights, the episodes and exploration", ge=0, lt=2**32)

@@ -16,7 +16,7 @@ from filelock import FileLock
 from aerial.analysis.exchange.sacred_config import translate
 from aerial.analysis.exchange.sacred_files import CONFIG, INFO, METRICS, RUN, read_object
 from aerial.analysis.exchange.sacred_log import ending, evaluation_rows, read_log, read_run
-from aerial.analysis.selection import UNRECORDED
+from aerial.envs.catalogue import UNRECORDED
 from aerial.envs.errors import UserError
 from aerial.experiment.run_folder import (
     EVALUATION_COLUMNS,

@@ -36,6 +36,7 @@ def test_a_config_selects_runs_and_counts_the_missing(tmp_path):
     with pytest.raises(UserError, match=r"2 of 3 planned.*qmix on 3s5z, seed 2 \(missing\)"):
         collect_runs(tmp_path)
     assert scores_of(tmp_path).cells[["n", "planned"]].to_numpy().tolist() == [[2, 3]]
+    assert collect_runs(tmp_path, partial=True).progress.endswith("; the config leaves out 2 other runs")
 
 
 def test_a_plan_prefers_this_release_and_still_opens_an_older_one(tmp_path):
@@ -106,6 +107,7 @@ def test_one_seed_with_two_outcomes_is_refused_with_both_named(tmp_path):
         ({"learning_rate": 0.001}, "learning_rate=0.001"),
         ({"backend_version": "0"}, "version 0"),
         ({"learner_version": 0}, "learner 0"),
+        ({"training_edit": "0123abcd"}, "training code 0123abcd"),
         ({"origin": "pymarl"}, "from pymarl"),
         ({"foreign_settings": {"optimizer": "adam"}}, "optimizer=adam"),
         ({"backend": "sc2"}, ""),

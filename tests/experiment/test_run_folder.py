@@ -33,7 +33,7 @@ def test_a_foreign_record_opens_and_survives_rewriting(tmp_path):
         ("[]", "is damaged"),
         ("[" * 100_000, "is damaged"),
         (json.dumps(FIRST_FORMAT | {"state": "done"}), "is damaged: state"),
-        (json.dumps({"format_version": 2}), "has format 2; .* upgrade"),
+        (json.dumps({"format_version": 3}), "has format 3; .* upgrade"),
         (json.dumps(FIRST_FORMAT).replace('"backend"', '"td_lambda"'), "td_lambda, which this release lacks"),
     ],
     ids=["cut", "list", "nested", "state", "newer", "newer setting"],
