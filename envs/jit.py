@@ -1,37 +1,48 @@
-"""Numba compilation with a disk cache that many jobs can share."""
+"""Numba compilation with a disk cache that many jobs, installs and processor types can share."""
 
 import functools
-import hashlib
-import inspect
+import itertools
 import os
-from collections.abc import Callable
+import pickle
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
+import numpy as np
 import platformdirs
 from filelock import FileLock
-from llvmlite import binding
+from numba.core import bytecode, sigutils
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.serialize import dumps
+
+from aerial.envs.errors import UserError
+from aerial.envs.kernel_digest import kernel_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Functions and constants that kernels of any folder may use.
-_SHARED_SOURCES = [
-    Path(__file__).parent / name for name in ("splitmix.py", "maps/__init__.py", "maps/entries.py")
-]
+_BUILD_OPTIONS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE", "USING_SVML")
 
 
-@functools.cache
-def _cache_folder(source_folder: Path) -> Path:
-    # Numba notices edits only in a function's own file, so the key covers every file that it may use.
-    build = numba.__version__, binding.get_host_cpu_features().flatten(), numba.config.BOUNDSCHECK
-    key = hashlib.sha256(repr(build).encode())
-    for source in _SHARED_SOURCES + sorted(source_folder.glob("*.py")):
-        key.update(source.read_bytes())
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("aerial-suite"))
-    folder = root / f"{source_folder.name}-{key.hexdigest()[:16]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("aerial-suite"))
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"cannot keep compiled code in {cache_folder()} ({error.strerror}): "
+            "set NUMBA_CACHE_DIR to a folder that you can write to"
+        ) from None
 
 
 @functools.cache
@@ -40,30 +51,72 @@ def _lock(folder: Path, process_id: int) -> FileLock:
     return FileLock(folder / "compile.lock")
 
 
+class _KernelCache(NullCache):
+    """One file for each compiled version of a kernel, named by all that went into it.
+
+    Its compression has a checksum, so a file that is damaged or half written counts as missing.
+    """
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
+        self._compile = dispatcher.compile
+        self._file = Path()
+        self._stored: bytes | None = None
+
+    def compile(self, signature: Any) -> Any:
+        # Numba's lock comes first, or two threads could each hold one of the two.
+        with global_compiler_lock:
+            arguments, result = sigutils.normalize_signature(signature)
+            if tuple(arguments) in self._dispatcher.overloads:
+                return self._compile(signature)
+            function = self._dispatcher.py_func
+            digest = kernel_digest(self._dispatcher, tuple(arguments), result, self._build())
+            file = cache_folder() / function.__module__ / f"{function.__name__}-{digest[:32]}"
+            with self._using(file):
+                if self._stored:  # Jobs that only load need not queue.
+                    return self._compile(signature)
+            with _writing():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                held = _lock(file.parent, os.getpid()).acquire()
+            with held, self._using(file):
+                # Numba numbers its symbols from 1 in each process, and code from several is linked together.
+                bytecode.FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(6)))
+                return self._compile(signature)
+
+    def _build(self) -> list[Any]:
+        versions = [sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__]
+        options = [getattr(numba.config, name, None) for name in _BUILD_OPTIONS]
+        return [versions, options, self._dispatcher.targetctx.codegen().magic_tuple()]
+
+    @contextmanager
+    def _using(self, file: Path) -> Iterator[None]:
+        outer = self._file, self._stored  # A recursive kernel compiles inside its own compilation.
+        try:
+            self._file, self._stored = file, zlib.decompress(file.read_bytes())
+        except (OSError, zlib.error):
+            self._file, self._stored = file, None
+        try:
+            yield
+        finally:
+            self._file, self._stored = outer
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        return CompileResult._rebuild(context, *pickle.loads(self._stored)) if self._stored else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # Addresses hold only in this process.
+            with _writing():
+                self._file.write_bytes(zlib.compress(dumps(compiled._reduce()), level=1))
+
+
 def jit(signature: str | None = None, **options: Any) -> Callable[[Function], Function]:
-    """`numba.njit`, cached. A compiled function may use only its own folder and `_SHARED_SOURCES`."""
+    """`numba.njit`, cached. An edit compiles again just the kernels that reach what was edited."""
 
     def decorate(function: Function) -> Function:
-        folder = _cache_folder(Path(inspect.getfile(function)).parent)
-        usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
-        finally:
-            numba.config.CACHE_DIR = usual_folder
-        compile_unlocked = dispatcher.compile
-
-        def compile_locked(types: Any) -> Any:
-            key = hashlib.sha256(f"{function.__module__}.{function.__qualname__}{types}".encode())
-            cached = folder / f"{key.hexdigest()[:16]}.done"
-            if cached.exists():  # Jobs that only load need not queue.
-                return compile_unlocked(types)
-            # Two jobs that write Numba's index at once can pair one signature with another's code.
-            with _lock(folder, os.getpid()):
-                compiled = compile_unlocked(types)
-                cached.touch()
-            return compiled
-
-        dispatcher.compile = compile_locked
+        dispatcher = numba.njit(error_model="numpy", **options)(function)
+        dispatcher._cache = _KernelCache(dispatcher)
+        dispatcher.compile = dispatcher._cache.compile
         if signature:
             dispatcher.compile(signature)
             dispatcher.disable_compile()
