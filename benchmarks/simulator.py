@@ -49,7 +49,7 @@ def batch_rate(map_name: str, size: int) -> float:
 def smac_rate(map_name: str) -> float:
     """Through the calls that PyMARL makes at each step."""
     rng = np.random.default_rng(0)
-    env = make_smac(map_name)
+    env = make_smac(map_name, seed=0)
     env.reset()
 
     def step() -> None:

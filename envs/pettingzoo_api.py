@@ -65,6 +65,7 @@ class SmacParallelEnv(ParallelEnv):
         if missing := [agent for agent in self.agents if agent not in actions]:
             raise UserError(f"no action for {', '.join(missing)}; a dead agent takes action 0")
         reward, done, info = self._smac.step([actions[agent] for agent in self.agents])
+        info.pop(self._smac.log_stamp, None)
         truncated = info.pop("episode_limit", False) or self._smac.timed_out
         agents, self.agents = self.agents, [] if done else self.agents
         return (

@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import os
 from collections import Counter
 from numbers import Integral
 from typing import Any, cast
@@ -9,9 +10,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.catalogue import make_batch
-from aerial.envs.errors import UserError
+from aerial.envs.catalogue import BACKENDS, backend_version, make_batch
+from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import BattleBatch, EpisodeLost
+from aerial.envs.log_stamp import stamp
 from aerial.envs.maps import load_map
 from aerial.envs.smac_options import honoured_options, under_either_name
 
@@ -27,7 +29,11 @@ class SmacEnv:
         self._batch = make_batch(self._map.name, 1, backend, phi, k)
         self._battle = cast(BattleBatch, self._batch.unwrapped)
         self._seed = _checked_seed(seed)
-        self._episode_seeds: np.random.Generator | None = None
+        self._episode_seeds = np.random.default_rng(seed)
+        self._seeded_in_process: int | None = None
+        self._same_in_every_process = False
+        backend = known_name(backend, BACKENDS, "backend")
+        self.log_stamp = stamp(backend, backend_version(self._map.name, backend), phi, k)
         self._counts: Counter[str] = Counter()
         spec = self._batch.spec
         self.map_name, self.episode_limit = self._map.name, spec.episode_limit
@@ -38,12 +44,20 @@ class SmacEnv:
         if seed is not None:
             self._seed = _checked_seed(seed)
             self._episode_seeds = np.random.default_rng(seed)
+            self._same_in_every_process = True
         return self._seed
 
-    def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
-        if self._episode_seeds is None:
+    def _next_episode_seed(self) -> NDArray[np.int64]:
+        # Without a seed no generator is kept, as a fork or a copy of it would repeat the same episodes.
+        if self._seed is None:
+            return np.random.default_rng().integers(2**63, size=1)
+        if not self._same_in_every_process and self._seeded_in_process != os.getpid():
             self._episode_seeds = _generator_for_this_process(self._seed)
-        seeds = self._episode_seeds.integers(2**63, size=1)
+            self._seeded_in_process = os.getpid()
+        return self._episode_seeds.integers(2**63, size=1)
+
+    def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
+        seeds = self._next_episode_seed()
         while True:
             with contextlib.suppress(EpisodeLost):
                 self._batch.reset(seeds)
@@ -66,9 +80,10 @@ class SmacEnv:
         except EpisodeLost:
             # The trainer cannot replay the episode. PyMARL bootstraps on this flag, so it learns no defeat.
             self._counts["restarts"] += 1
-            return 0.0, True, self._info() | {"episode_limit": True}
+            return 0.0, True, self._info() | {"episode_limit": True, self.log_stamp: 1}
         info, done = self._info(), bool(batch.done[0])
         if done:
+            info[self.log_stamp] = 1
             self._counts.update(battles=1, won=int(info["battle_won"]), timeouts=int(self.timed_out))
             if self.timed_out and self._options["continuing_episode"]:
                 info["episode_limit"] = True
@@ -159,7 +174,7 @@ def _checked_seed(seed: int | None) -> int | None:
     return seed
 
 
-def _generator_for_this_process(seed: int | None) -> np.random.Generator:
+def _generator_for_this_process(seed: int) -> np.random.Generator:
     # PyMARL's parallel runner gives all its workers one seed, and they must not all play the same episodes.
     worker = multiprocessing.current_process().name.encode() if multiprocessing.parent_process() else b""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(worker)))
@@ -169,7 +184,7 @@ def make_smac(
     map_name: str,
     phi: float = 0.0,
     k: int = 0,
-    seed: int | None = 0,
+    seed: int | None = None,
     backend: str = "sim",
     **smac_options: Any,
 ) -> SmacEnv:

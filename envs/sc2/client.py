@@ -7,6 +7,7 @@ import subprocess
 from typing import Any
 from unittest import mock
 
+import websocket
 from pysc2.lib import protocol, remote_controller, sc_process
 from smac.env import StarCraft2Env
 
@@ -19,6 +20,7 @@ _LAUNCH_FAILURES = (
     remote_controller.ConnectError,
     remote_controller.RequestError,
     sc_process.SC2LaunchError,
+    websocket.WebSocketException,
     OSError,
 )
 
@@ -41,7 +43,11 @@ def _start_tethered(_process: Any, run_config: Any, command: list[str]) -> subpr
 class Client(StarCraft2Env):
     def _launch(self) -> None:
         try:
-            with mock.patch.object(sc_process.StarcraftProcess, "_launch", _start_tethered):
+            with (
+                mock.patch.object(sc_process.StarcraftProcess, "_launch", _start_tethered),
+                # The game is on this machine, but websocket-client sends even 127.0.0.1 to `http_proxy`.
+                mock.patch.dict(os.environ, no_proxy="127.0.0.1"),
+            ):
                 super()._launch()
         except _LAUNCH_FAILURES as failure:
             raise EpisodeLost(f"the game did not start: {' '.join(str(failure).split())}") from failure

@@ -12,7 +12,7 @@ from aerial.envs.errors import UserError
 _SMAC_SOURCE = "git+https://github.com/oxwhirl/smac.git@d6aab33f76abc3849c50463a8592a84f59a5ef84"
 _GAME_SOURCE = "https://github.com/Blizzard/s2client-proto#downloads"
 _MAPS_SOURCE = "https://github.com/oxwhirl/smac/releases/download/v0.1-beta1/SMAC_Maps.zip"
-_RELEASES = {69232: "4.6.2", 75689: "4.10"}
+RELEASES = {69232: "4.6.2", 75689: "4.10"}
 
 
 def _game_folder() -> Path:
@@ -88,4 +88,4 @@ def game_build() -> str:
     build = _newest_build()
     if build is None:
         _refuse(*_client_faults(), *_game_faults())
-    return f"{_RELEASES[build]} (build {build})" if build in _RELEASES else f"build {build}"
+    return f"{RELEASES[build]} (build {build})" if build in RELEASES else f"build {build}"

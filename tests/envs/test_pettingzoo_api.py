@@ -42,6 +42,7 @@ def test_a_defeat_terminates_and_a_timeout_truncates(copied):
         env = pickle.loads(pickle.dumps(env))
     _, _, terminated, truncated, infos = last_step(env, lambda mask: mask.argmax())
     assert (terminated, truncated, infos[0]["dead_allies"]) == ([True] * 3, [False] * 3, 3)
+    assert list(infos[0]) == ["battle_won", "dead_allies", "dead_enemies"]
     _, _, terminated, truncated, _ = last_step(env, lambda mask: 2 if mask[2] else 1)
     assert (terminated, truncated) == ([False] * 3, [True] * 3)
 
@@ -51,3 +52,13 @@ def test_a_missing_action_is_named():
     env.reset()
     with pytest.raises(UserError, match="no action for agent_1"):
         env.step({"agent_0": 1, "agent_2": 1})
+
+
+def test_only_a_seed_makes_two_environments_play_the_same_battle():
+    def start(made_with=None, reset_with=None):
+        env = make_pettingzoo("3m", k=10, **made_with or {})
+        env.reset(seed=reset_with)
+        return env.state().tolist()
+
+    assert start() != start()
+    assert start({"seed": 3}) == start({"seed": 3}) == start(reset_with=3)

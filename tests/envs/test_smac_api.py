@@ -55,7 +55,7 @@ def test_it_takes_pymarls_arguments_and_answers_like_smac():
 
 
 def test_stats_count_the_battles_and_a_win_on_3m_pays_20():
-    env = make_smac("3m")
+    env = make_smac("3m", seed=0)
     assert env.get_stats()["win_rate"] == 0
     episodes = [play(env, aggressive_actions) for _ in range(30)]
     won = [episode for episode in episodes if episode[-1][1]["battle_won"]]
@@ -66,7 +66,7 @@ def test_stats_count_the_battles_and_a_win_on_3m_pays_20():
 
 @pytest.mark.parametrize("continuing", [False, True])
 def test_a_timeout_is_flagged_only_for_a_continuing_episode(continuing):
-    env = make_smac("3s_vs_3z", continuing_episode=continuing)
+    env = make_smac("3s_vs_3z", seed=0, continuing_episode=continuing)
     steps = play(env, flee)
     assert (len(steps), env.get_stats()["timeouts"]) == (150, 1)
     assert steps[-1][1].get("episode_limit", False) == continuing
@@ -76,11 +76,11 @@ def test_a_timeout_is_flagged_only_for_a_continuing_episode(continuing):
     "convert", [list, torch.tensor, lambda a: list(torch.tensor(a)), lambda a: torch.tensor(a)[:, None]]
 )
 def test_actions_may_come_in_any_usual_form(convert):
-    assert play(make_smac("3m"), convert=convert) == play(make_smac("3m"))
+    assert play(make_smac("3m", seed=0), convert=convert) == play(make_smac("3m", seed=0))
 
 
 def test_observations_are_stable_copies():
-    env = make_smac("3m", phi=0.5, k=3)
+    env = make_smac("3m", phi=0.5, k=3, seed=0)
     obs, state = env.reset()
     kept = copy.deepcopy((obs, state))
     for _ in range(10):
@@ -91,7 +91,7 @@ def test_observations_are_stable_copies():
 
 def test_the_state_options():
     full, short, joint = envs = [
-        make_smac("3m", **options)
+        make_smac("3m", seed=0, **options)
         for options in ({}, {"state_last_action": False}, {"obs_instead_of_state": True})
     ]
     for env in envs:
@@ -110,20 +110,45 @@ def test_the_seed_fixes_the_sequence_of_episodes():
 
 
 def test_phi_and_k_may_have_the_authors_names():
-    theirs = make_smac("3m", failure_obs_prob=0.15, randomize_initial_state=10)
-    assert play(theirs) == play(make_smac("3m", phi=0.15, k=10))
+    theirs = make_smac("3m", seed=0, failure_obs_prob=0.15, randomize_initial_state=10)
+    assert play(theirs) == play(make_smac("3m", phi=0.15, k=10, seed=0))
 
 
-def test_parallel_workers_with_one_seed_play_different_episodes():
+def start(env):
+    return tuple(env.reset()[1].tolist())
+
+
+def starts_in_three_workers(env):
     context = multiprocessing.get_context("fork")
-    env, starts = make_smac("3m", k=10), context.SimpleQueue()
-    make_smac("3m", k=10).reset()  # Compiles once, before the forks.
-    for _ in range(2):
-        worker = context.Process(target=lambda: starts.put(env.reset()[1].tolist()))
+    starts = context.SimpleQueue()
+    for _ in range(3):
+        worker = context.Process(target=lambda: starts.put(start(env)))
         worker.start()
         worker.join()
         assert worker.exitcode == 0
-    assert starts.get() != starts.get()
+    return {starts.get() for _ in range(3)}
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+@pytest.mark.parametrize("reset_first", [False, True])
+def test_forked_workers_play_different_episodes(seed, reset_first):
+    env = make_smac("3m", k=10, seed=seed)
+    start(env if reset_first else make_smac("3m", k=10))  # Either way it compiles once, before the forks.
+    assert len(starts_in_three_workers(env) | {start(env)}) == 4
+
+
+def test_the_seed_method_gives_every_process_the_same_episodes():
+    env = make_smac("3m", k=10)
+    start(env)
+    env.seed(4)
+    assert starts_in_three_workers(env) == {start(env)}
+
+
+def test_without_a_seed_environments_and_their_copies_play_different_battles():
+    first, second = make_smac("3m"), make_smac("3m")
+    assert first.seed() is None
+    assert play(first) != play(second)
+    assert play(copy.deepcopy(first)) != play(first)
 
 
 @pytest.mark.parametrize(

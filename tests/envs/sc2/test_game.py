@@ -6,7 +6,8 @@ import pytest
 from aerial.envs import make_batch, make_smac
 from aerial.envs.errors import UserError
 from aerial.envs.interface import EpisodeLost
-from aerial.envs.sc2 import game
+from aerial.envs.log_stamp import stamps_among
+from aerial.envs.sc2 import game, installation
 
 SEEDS = np.array([2**63 - 1])
 STOP = np.ones((1, 3), int)
@@ -66,6 +67,7 @@ def fake_clients(monkeypatch):
             return clients[-1]
 
         monkeypatch.setattr(game, "check_installation", lambda maps: None)
+        monkeypatch.setattr(installation, "game_build", lambda: "4.10 (build 75689)")
         monkeypatch.setattr(game, "_new_client", new_client)
         return clients
 
@@ -120,6 +122,9 @@ def test_make_smac_reports_a_lost_episode_as_cut_short_and_not_as_a_defeat(fake_
     env.reset()
     reward, done, info = env.step([1, 1, 1])
     assert (reward, done, info["episode_limit"]) == (0, True, True)
+    assert stamps_among(f"{key}_mean" for key in info) == [
+        {"backend": "sc2", "version": "4.10 (build 75689)", "phi": "0.0", "k": "0"}
+    ]
     assert (env.get_stats()["restarts"], env.get_stats()["battles_game"]) == (2, 0)
     env.reset()
     assert env.step([1, 1, 1])[:2] == (pytest.approx(4), False)

@@ -1,8 +1,11 @@
 """oxwhirl's smac and pysc2, playing against the stand-in game."""
 
+import os
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +107,30 @@ def test_a_game_that_never_starts_ends_in_one_clear_error(game_folder):
         UserError, match="failed 5 times without finishing an episode: the game did not start"
     ):
         make_smac("3m", backend="sc2").reset()
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY"])
+def test_the_game_is_reached_directly_when_a_proxy_is_set(game_folder, monkeypatch, variable):
+    asked = []
+
+    class RefusingProxy(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            asked.append(self.path)
+            self.send_error(403)
+
+    for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with HTTPServer(("127.0.0.1", 0), RefusingProxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        monkeypatch.setenv(variable, f"http://127.0.0.1:{proxy.server_port}")
+        env = make_smac("3m", backend="sc2")
+        try:
+            env.reset()
+            assert not env.step([1, 1, 1])[1]
+        finally:
+            env.close()
+            proxy.shutdown()
+    assert (asked, env.get_stats()["restarts"], os.environ.get("no_proxy")) == ([], 0, None)
 
 
 def test_the_game_dies_with_a_killed_job(game_folder):
