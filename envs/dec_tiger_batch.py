@@ -41,8 +41,6 @@ def _step(
     obs: NDArray, state: NDArray, reward: NDArray, done: NDArray,
 ) -> bool:  # fmt: skip
     """False, with nothing changed, if an action does not exist."""
-    if actions.shape != (len(done), 2):
-        return False
     for slot in range(len(done)):
         if not (done[slot] or (0 <= actions[slot, 0] <= LISTEN and 0 <= actions[slot, 1] <= LISTEN)):
             return False
@@ -73,6 +71,7 @@ class DecTigerBatch(EnvBatch):
         _reset(seeds, self.slots_to_reset(seeds, which), *self._arrays)
 
     def step(self, actions: NDArray[np.int64]) -> None:
+        actions = self.checked_actions(actions)
         if not _step(actions, *self._arrays):
             raise UserError(
                 f"Dec-Tiger takes two actions from 0 to 2 for each episode, not {actions.tolist()}"

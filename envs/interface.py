@@ -53,9 +53,24 @@ class EnvBatch(ABC):
     def slots_to_reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
         """Checks `reset`'s arguments, as compiled code checks no bounds."""
         which = self.every_slot if which is None else which
-        if not getattr(seeds, "shape", None) == getattr(which, "shape", None) == (self.size,):
-            raise UserError(f"expected arrays with a seed and a flag for each of {self.size} episodes")
+        are_arrays = isinstance(seeds, np.ndarray) and isinstance(which, np.ndarray)
+        if not (are_arrays and seeds.shape == which.shape == (self.size,)):
+            raise UserError(f"expected NumPy arrays with a seed and a flag for each of {self.size} episodes")
+        if seeds.dtype.kind not in "iu":
+            raise UserError(f"seeds are whole numbers, not {seeds.dtype}")
+        if which.dtype.kind != "b":
+            # To NumPy, whole numbers would be the slots' indices.
+            raise UserError(f"`which` is a boolean flag for each episode, not {which.dtype}")
         return which
+
+    def checked_actions(self, actions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """`step`'s argument in the one layout that compiled code takes, or it would be compiled afresh."""
+        actions, shape = np.asarray(actions), (self.size, self.spec.n_agents)
+        if actions.shape != shape:
+            raise UserError(f"expected actions of shape {shape}, got {actions.shape}")
+        if actions.dtype.kind not in "iu":
+            raise UserError(f"actions are whole numbers, not {actions.dtype}")
+        return np.ascontiguousarray(actions, np.int64)
 
     @abstractmethod
     def reset(self, seeds: NDArray[np.int64], which: NDArray[np.bool_] | None = None) -> None:
