@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from aerial.algorithms.kernels.activations import Floats, sigmoid, tanh
 from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
+from aerial.algorithms.kernels.hooks import is_intercepted
 from aerial.algorithms.kernels.matmul import (
     add_affine_gradients,
     fetching_product,
@@ -31,9 +32,15 @@ def gru_parameters(cell: nn.GRUCell) -> tuple[Tensor, ...]:
     return cell.weight_ih, cell.bias_ih, cell.weight_hh, cell.bias_hh
 
 
+def _is_plain(cell: nn.GRUCell) -> bool:
+    return type(cell) is nn.GRUCell and cell.bias and not is_intercepted(cell)
+
+
 def packed_gru(cell: nn.GRUCell, x: Tensor, sizes: Sizes) -> Tensor:
     """[rows, agents, in] to [rows, agents, width], from a zero start."""
-    if is_fast(x):
+    if hasattr(sizes, "advance"):  # In play, `x` is one step, and this holds the memories before it.
+        return sizes.advance(cell, x)
+    if is_fast(x) and _is_plain(cell):
         return run_kernel(_PackedGru, x, sizes, *gru_parameters(cell))
     hidden, outputs = x.new_zeros(int(sizes[0]) * x.shape[1], cell.hidden_size), []
     for step in x.flatten(0, 1).split((sizes * x.shape[1]).tolist()):

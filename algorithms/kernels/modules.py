@@ -1,13 +1,14 @@
 """Gives ordinary torch modules the kernels' speed."""
 
 import math
-from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.kernels.dense import dense
 from aerial.algorithms.kernels.history import History, history_linear
+from aerial.algorithms.kernels.hooks import is_intercepted
 
 
 class StackedLinear(nn.Module):
@@ -46,26 +47,20 @@ class _FastLinear(nn.Linear):
 
 
 class _FastSequential(nn.Sequential):
-    """Linear layers and ReLUs only, run as one kernel call."""
-
-    @cached_property
-    def _layers(self) -> tuple[list[Tensor], list[bool]]:
-        parameters: list[Tensor] = []
-        relus: list[bool] = []
-        for layer in self:
-            if isinstance(layer, nn.Linear):
-                parameters += layer.weight, layer.bias
-                relus.append(False)
-            else:
-                relus[-1] = True
-        return parameters, relus
+    """One kernel call while it holds only linear layers and ReLUs. A layer can be replaced at any time."""
 
     def forward(self, input: Tensor | History) -> Tensor:
-        return _chain(input, *self._layers)
-
-
-def _has_hooks(module: nn.Module) -> bool:
-    return bool(module._forward_hooks or module._forward_pre_hooks or module._backward_hooks)
+        parameters: list[Any] = []
+        relus: list[bool] = []
+        for layer in self._modules.values():
+            if type(layer) is _FastLinear and not is_intercepted(layer):
+                parameters += layer._parameters["weight"], layer._parameters["bias"]
+                relus.append(False)
+            elif type(layer) is nn.ReLU and relus and not is_intercepted(layer):
+                relus[-1] = True
+            else:
+                return super().forward(input)
+        return _chain(input, parameters, relus)
 
 
 def accelerate(network: nn.Module) -> None:
@@ -73,8 +68,5 @@ def accelerate(network: nn.Module) -> None:
     for module in network.modules():
         if type(module) is nn.Linear and module.bias is not None:
             module.__class__ = _FastLinear
-    for module in network.modules():
-        if type(module) is nn.Sequential and len(module) and type(module[0]) is _FastLinear:
-            # A fused layer is never called, so its hooks (spectral norm is one) would not run.
-            fusable = all(type(layer) in (_FastLinear, nn.ReLU) and not _has_hooks(layer) for layer in module)
-            module.__class__ = _FastSequential if fusable else nn.Sequential
+        elif type(module) is nn.Sequential:
+            module.__class__ = _FastSequential

@@ -185,3 +185,17 @@ def test_common_torch_idioms_keep_their_meaning():
         assert ((network[1].weight - 1).abs() > 1e-3).all()
         assert ((network[1].weight - 1).abs() < 1e-2).all()
         assert torch.equal(network[0].weight, frozen)
+
+
+@pytest.mark.parametrize("change", ["activation", "layer", "hook"])
+def test_a_network_that_is_changed_after_its_first_call_computes_the_change(change):
+    plain = nn.Sequential(nn.Linear(4, 5), nn.ReLU(), nn.Linear(5, 3))
+    ours, x, last = copy.deepcopy(plain), torch.randn(6, 4), nn.Linear(5, 3)
+    accelerate(ours)
+    ours(x)
+    for network in (plain, ours):
+        if change == "hook":
+            network[0].register_forward_hook(lambda layer, inputs, output: -output)
+        else:
+            network[1 if change == "activation" else 2] = nn.Tanh() if change == "activation" else last
+    torch.testing.assert_close(ours(x), plain(x))
