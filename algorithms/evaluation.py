@@ -1,15 +1,18 @@
 """Greedy play, and its mean outcome."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import torch
+from torch import nn
 
-from aerial.algorithms.actor import Actor
-from aerial.algorithms.networks import Agent
-from aerial.envs import dec_tiger, env_spec, make_batch
-from aerial.envs.interface import EnvBatch, EpisodeLost
-from aerial.experiment.settings import DEC_TIGER, RunSettings
+from ..envs import dec_tiger, make_batch
+from ..envs.interface import EnvBatch, EpisodeLost
+from ..experiment.settings import RunSettings
+from .actor import Actor
+from .playing.stock import stock_parameters
 
 Result = TypeVar("Result")
 
@@ -39,29 +42,50 @@ def replaying_if_lost(play: Callable[[], Result], on_restart: Callable[[], None]
             on_restart()
 
 
-def evaluate_exactly(agent: Agent) -> Outcome:
-    """Dec-Tiger's expected outcome, from what each agent does in every history that it can see."""
-    spec, histories = env_spec(DEC_TIGER), dec_tiger.OBSERVATION_HISTORIES
-    actor = Actor(agent, spec, len(histories))
+@contextmanager
+def _own_random_numbers(seed: int) -> Iterator[None]:
+    """A network may draw some as it plays. A test must repeat, and leave training's numbers as they are."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def _dec_tiger_actions(agent: nn.Module, histories: np.ndarray) -> np.ndarray:
+    """[cases, steps, agents], from the number of the history that each agent sees in each case."""
+    actor = Actor(agent, dec_tiger.SPEC, len(histories))
     actor.reset()
-    available = np.ones((len(histories), spec.n_agents, spec.n_actions), np.bool_)
-    seen = histories.swapaxes(0, 1)[:, :, None].repeat(spec.n_agents, axis=2)
-    actions = np.stack([actor.act(obs, available).copy() for obs in seen], axis=1)
-    return Outcome(None, *dec_tiger.exact_outcome(actions), 0)
+    available = np.ones((*histories.shape, dec_tiger.SPEC.n_actions), np.bool_)
+    seen = np.ascontiguousarray(np.moveaxis(dec_tiger.OBSERVATION_HISTORIES[histories], 2, 0))
+    return np.stack([actor.act(obs, available).copy() for obs in seen], axis=1)
 
 
-def greedy_steps(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> Iterator[None]:
+def evaluate_exactly(agent: nn.Module) -> Outcome:
+    """Dec-Tiger's expected outcome, from what the agents do in every history that they can see."""
+    count = len(dec_tiger.OBSERVATION_HISTORIES)
+    if stock_parameters(agent, dec_tiger.SPEC):
+        actions = _dec_tiger_actions(agent, np.arange(count)[:, None].repeat(2, axis=1))
+        first, second = actions[:, None, :, 0], actions[None, :, :, 1]
+    else:
+        # Another network may pass messages, so that what one agent does depends on what both have heard.
+        with _own_random_numbers(0):
+            actions = _dec_tiger_actions(agent, np.array(list(np.ndindex(count, count))))
+        first, second = np.moveaxis(actions.reshape(count, count, -1, 2), -1, 0)
+    return Outcome(None, *dec_tiger.exact_outcome(first, second), 0)
+
+
+def greedy_steps(agent: nn.Module, env: EnvBatch, seeds: np.ndarray) -> Iterator[None]:
     """Plays one episode for each seed in the first slots, pausing after the reset and after each step."""
     actor = Actor(agent, env.spec, env.size)
     actor.reset()
     env.reset(np.resize(seeds, env.size), np.arange(env.size) < len(seeds))
     yield
-    while not env.done.all():
-        env.step(actor.act(env.obs, env.available))
-        yield
+    with _own_random_numbers(int(seeds[0])):
+        while not env.done.all():
+            env.step(actor.act(env.obs, env.available))
+            yield
 
 
-def totals(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> np.ndarray:
+def totals(agent: nn.Module, env: EnvBatch, seeds: np.ndarray) -> np.ndarray:
     """The wins, return and steps of up to `env.size` greedy episodes, summed."""
     played = slice(len(seeds))
     rewards, steps = 0.0, 0
@@ -72,7 +96,7 @@ def totals(agent: Agent, env: EnvBatch, seeds: np.ndarray) -> np.ndarray:
 
 
 def evaluate(
-    agent: Agent,
+    agent: nn.Module,
     env: EnvBatch,
     seeds: np.ndarray,
     guard: Callable[[Callable[[], np.ndarray]], np.ndarray] = replaying_if_lost,

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from aerial.algorithms.episodes import Batch
-from aerial.algorithms.kernels.gru import packed_gru
-from aerial.envs.interface import EnvSpec, input_size
+from ..envs.interface import EnvSpec, input_size
+from .episodes import Batch
+from .kernels.gru import packed_gru
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -16,7 +16,7 @@ def mlp(*widths: int) -> nn.Sequential:
 
 
 class Agent(nn.Module):
-    """One recurrent network for all agents. `Actor` runs the same weights a step at a time."""
+    """One recurrent network for all agents. However it is changed, `Actor` plays what `forward` computes."""
 
     def __init__(self, spec: EnvSpec, width: int) -> None:
         super().__init__()

@@ -1,26 +1,76 @@
-"""A finished run's policy file."""
+"""A finished run's policy file. It holds numbers only, so the network around them is built from our code."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import nn
 
-from aerial.algorithms.networks import Agent
-from aerial.algorithms.storage import archive, arrays_of, load_into
-from aerial.envs.errors import UserError
-from aerial.envs.interface import EnvSpec
-from aerial.experiment.run_folder import POLICY, write_atomically
+from ..envs import env_spec
+from ..envs.errors import UserError
+from ..envs.interface import EnvSpec
+from ..experiment.registry import ALGORITHMS
+from ..experiment.run_folder import POLICY, RunRecord, read_record, write_atomically
+from .learner import build_learner
+from .playing.imprint import Imprint, imprint_of
+from .playing.stock import StockAgent, stock_parameters
+from .storage import archive, arrays_of, load_into
+
+# Only a network other than the stock one has these.
+_NAME, _OPERATIONS, _OUTPUTS = "network/name", "network/operations", "network/outputs"
 
 
-def save_policy(folder: Path, agent: Agent) -> None:
+def save_policy(folder: Path, agent: nn.Module, spec: EnvSpec) -> None:
+    arrays = arrays_of(agent)
+    if not stock_parameters(agent, spec):
+        operations, outputs = imprint_of(agent, spec)
+        arrays |= {_NAME: type(agent).__name__, _OPERATIONS: operations, _OUTPUTS: outputs}
     with write_atomically(folder / POLICY) as file:
-        np.savez(file, **arrays_of(agent))
+        np.savez(file, **arrays)
 
 
-def load_policy(folder: Path, spec: EnvSpec, width: int) -> Agent:
-    path = Path(folder) / POLICY
+def load_policy(folder: Path) -> nn.Module:
+    """The network that was trained, or a refusal."""
+    record, path = read_record(folder), Path(folder) / POLICY
     if not path.exists():
         raise UserError(f"{folder} has no {POLICY}: only a run that finished training here has a policy")
-    agent = Agent(spec, width)
-    with archive(path, "restore it, or train the run again") as arrays:
-        load_into(agent, arrays)
+    with archive(path, "restore it, or train the run again") as stored:
+        arrays = dict(stored)
+        if _NAME in arrays:
+            imprint = Imprint(str(arrays.pop(_OPERATIONS)), arrays.pop(_OUTPUTS))
+        else:
+            agent = StockAgent(env_spec(record.settings.env), arrays["input.0.bias"].size)
+            load_into(agent, arrays)
+    if _NAME in arrays:
+        return _rebuild(path, record, str(arrays.pop(_NAME)), arrays, imprint)
+    if extra := sorted(arrays.keys() - agent.state_dict().keys()):
+        raise UserError(
+            f"{path} has {extra[0]}, which the stock network lacks, and does not record its own network: "
+            "train the run again"
+        )
+    return agent
+
+
+def _rebuild(
+    path: Path, record: RunRecord, name: str, arrays: Mapping[str, np.ndarray], imprint: Imprint
+) -> nn.Module:
+    algorithm, spec = record.settings.algorithm, env_spec(record.settings.env)
+
+    def refusal(cause: str) -> UserError:
+        return UserError(
+            f"{path} holds the agent network {name}, which this code cannot rebuild: {cause}. "
+            f"Evaluate it with the code that trained it ({record.code_version})"
+        )
+
+    if algorithm not in ALGORITHMS:
+        raise refusal(f"the registry has no algorithm {algorithm}")
+    with torch.random.fork_rng(devices=[]):
+        agent = build_learner(record.settings, spec).agent
+    stored, built = ({(key, each[key].shape) for key in each} for each in (arrays, arrays_of(agent)))
+    if stored != built:
+        raise refusal(f"the agent of {algorithm} now differs in {min(stored ^ built)[0]}")
+    load_into(agent, arrays)
+    if not imprint_of(agent, spec).matches(imprint):
+        raise refusal(f"with the same weights, the agent of {algorithm} now computes something else")
     return agent

@@ -92,7 +92,7 @@ def _train(
         loop = Loop(learner, progress, (env, test_env), log, pause)
         loop.run()
         log.write_whole()  # Appended lines may not have reached the disk, and the checkpoint is about to go.
-    save_policy(folder, learner.agent)
+    save_policy(folder, learner.agent, learner.spec)
 
 
 @contextmanager

@@ -41,9 +41,11 @@ OBSERVATION_HISTORIES = np.eye(2, dtype=np.float32)[_SIDES_SEEN]
 _HISTORY_CHANCE = 0.5 * HEARING[:, _SIDES_SEEN[:, 1:]].prod(axis=-1)
 
 
-def exact_outcome(actions: NDArray[np.int64]) -> tuple[float, float]:
-    """The expected return and length when agent i plays `actions[h, t, i]` at step t of history h."""
-    first, second = actions[:, None, :, 0], actions[None, :, :, 1]
+def exact_outcome(first: NDArray[np.int64], second: NDArray[np.int64]) -> tuple[float, float]:
+    """The expected return and length, from each agent's actions [first's history, second's history, step].
+
+    An agent that hears nothing from the other needs only one entry along the other's axis.
+    """
     both_listen = (first == LISTEN) & (second == LISTEN)
     played = np.ones_like(both_listen)
     played[..., 1:] = np.logical_and.accumulate(both_listen[..., :-1], axis=-1)

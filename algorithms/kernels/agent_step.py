@@ -1,4 +1,4 @@
-"""One step of the agent network without torch, whose call overhead would exceed the arithmetic."""
+"""One step of the stock network without torch, whose call overhead would exceed the arithmetic."""
 
 import numpy as np
 
@@ -21,6 +21,12 @@ def write_input(obs: Floats, last_action: int, agent: int, agents: int, row: Flo
     row[len(row) - agents + agent] = 1
 
 
+@jit("void(f4[:, ::1], i8[::1], i8, f4[:, ::1])", forceinline=True)
+def write_inputs(obs: Floats, last_actions: Actions, agents: int, inputs: Floats) -> None:
+    for row in range(len(inputs)):
+        write_input(obs[row], last_actions[row], row % agents, agents, inputs[row])
+
+
 @jit("void(f4[:, ::1], i8[::1], i8, UniTuple(f4[:, :, ::1], 8), f4[:, ::1], f4[:, ::1])")
 def agent_step(
     obs: Floats, last_actions: Actions, agents: int, weights: Arrays, memory: Floats, outputs: Floats
@@ -28,8 +34,7 @@ def agent_step(
     """Advance `memory` and fill `outputs`, one row for each agent of each episode."""
     count, width = memory.shape
     inputs, embedded = scratch(count, weights[0].shape[1]), scratch(count, width)
-    for row in range(count):
-        write_input(obs[row], last_actions[row], row % agents, agents, inputs[row])
+    write_inputs(obs, last_actions, agents, inputs)
     product(inputs, weights[0][0], weights[1][0], embedded, True)
     gru_step(embedded, memory, weights[2:6], scratch(2 * count, 3 * width), memory[:0], memory, memory[:0])
     product(memory, weights[6][0], weights[7][0], outputs, False)

@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from aerial.algorithms.evaluation import evaluate
 from aerial.algorithms.policy_file import load_policy
 from aerial.algorithms.run import Stopped, train
-from aerial.algorithms.trained_policy import evaluate_run, record_battle
+from aerial.algorithms.trained_policy import play, record_battle
 from aerial.envs import make_batch
 from aerial.envs.errors import UserError
 from aerial.envs.interface import EpisodeLost
@@ -70,15 +70,16 @@ def test_weights_depend_on_the_seed_and_not_on_the_tests(tmp_path):
 def test_an_evaluation_does_not_depend_on_how_many_battles_run_at_once(tmp_path):
     train(tiny(env="3m"), tmp_path)
     envs = [make_batch("3m", size, phi=0.2, k=5) for size in (1, 4)]
-    agent = load_policy(tmp_path, envs[0].spec, 64)
+    agent = load_policy(tmp_path)
     assert evaluate(agent, envs[0], np.arange(7)) == pytest.approx(evaluate(agent, envs[1], np.arange(7)))
 
 
 def test_a_finished_policy_plays_under_other_settings(tmp_path):
     train(tiny(env="3m"), tmp_path)
-    outcome = evaluate_run(tmp_path, phi=0, k=0, episodes=1)
-    assert outcome != evaluate_run(tmp_path, episodes=1)
-    assert len(record_battle(tmp_path, phi=0, k=0)) == outcome.length + 1
+    agent, plain = load_policy(tmp_path), tiny(env="3m", phi=0, k=0)
+    outcome = play(agent, plain, episodes=1)
+    assert outcome != play(agent, tiny(env="3m"), episodes=1)
+    assert len(record_battle(agent, plain)) == outcome.length + 1
 
 
 @pytest.mark.parametrize(("bootstrap_horizon", "rows_of_a_full_episode"), [(False, 4), (True, 5)])
@@ -157,7 +158,7 @@ def test_a_pickle_in_a_policy_is_never_loaded(tmp_path):
     train(tiny(), tmp_path)
     np.savez(tmp_path / "policy.npz", **{name: np.array([print]) for name in weights_of(tmp_path)})
     with pytest.raises(UserError, match=r"policy\.npz is damaged"):
-        evaluate_run(tmp_path)
+        load_policy(tmp_path)
 
 
 def test_a_dropped_episode_is_replayed_and_counted(tmp_path, monkeypatch):

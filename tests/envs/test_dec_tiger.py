@@ -12,8 +12,12 @@ from tests.envs.play import record_episode
 SIDES = OBSERVATION_HISTORIES.argmax(axis=-1)
 
 
+def outcome_of(table):
+    return exact_outcome(table[:, None, :, 0], table[None, :, :, 1])
+
+
 def table_of(policy):
-    """`policy(agent, sides seen so far)` in the form that `exact_outcome` takes."""
+    """`policy(agent, sides seen so far)` in the form that `outcome_of` takes."""
     return np.array([[[policy(i, tuple(seen[: t + 1])) for i in (0, 1)] for t in range(4)] for seen in SIDES])
 
 
@@ -31,13 +35,13 @@ def letters(sides):
     ],
 )
 def test_constant_policies(actions, expected):
-    assert exact_outcome(table_of(lambda agent, seen: actions[agent])) == pytest.approx(expected)
+    assert outcome_of(table_of(lambda agent, seen: actions[agent])) == pytest.approx(expected)
 
 
 def test_listening_once_and_then_opening_the_other_door():
     table = table_of(lambda agent, seen: LISTEN if len(seen) == 1 else 1 - seen[1])
     value = -2 + 0.85**2 * 20 - 0.15**2 * 50 - 2 * 0.85 * 0.15 * 100
-    assert exact_outcome(table) == pytest.approx((value, 2))
+    assert outcome_of(table) == pytest.approx((value, 2))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -52,7 +56,7 @@ def test_played_episodes_average_to_the_exact_outcome(seed):
         lengths += ~batch.done
         batch.step(by_history[[0, 1], history].copy())
         returns += batch.reward
-    exact = exact_outcome(table_of(lambda i, seen: by_history[i, int("1" + "".join(map(str, seen)), 2)]))
+    exact = outcome_of(table_of(lambda i, seen: by_history[i, int("1" + "".join(map(str, seen)), 2)]))
     for played, expected in zip((returns, lengths), exact, strict=True):
         assert played.mean() == pytest.approx(expected, abs=4 * played.std() / size**0.5 + 1e-9)
 
@@ -80,7 +84,7 @@ def test_an_episode_does_not_depend_on_its_slot():
 def test_an_action_that_does_not_exist_is_refused(actions):
     batch = make_batch("dec_tiger", 1)
     batch.reset(np.array([0]))
-    with pytest.raises(UserError, match="two actions from 0 to 2"):
+    with pytest.raises(UserError, match=r"two actions from 0 to 2|shape \(1, 2\)"):
         batch.step(np.array(actions))
     assert not batch.done[0]
 
@@ -99,7 +103,7 @@ def test_the_solved_policy_earns_its_value(classic):
     """The classic optimum opens only at the last step, so the paper's ending does not change its value."""
     solution = solve(4, classic)
     table = table_of(lambda agent, seen: solution.policies[agent].get(letters(seen[1:]), LISTEN))
-    assert exact_outcome(table)[0] == pytest.approx(solution.value)
+    assert outcome_of(table)[0] == pytest.approx(solution.value)
 
 
 def test_a_longer_horizon_never_hurts_once_the_best_policy_ends_by_itself():

@@ -144,7 +144,7 @@ def test_a_small_plan_gives_its_disk_in_megabytes(tmp_path):
 
 def test_evaluate_says_when_the_simulator_has_changed(tmp_path, capsys):
     folder = write_run(tmp_path, env="3s5z", backend_version="1")
-    save_policy(folder, Agent(env_spec("3s5z"), 64))
+    save_policy(folder, Agent(env_spec("3s5z"), 64), env_spec("3s5z"))
     evaluate_policy(folder, {}, 1, None)
     said = capsys.readouterr().out
     assert "1 episode\n" in said and "trained on version 1 of its backend" in said

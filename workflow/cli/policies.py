@@ -1,31 +1,65 @@
 """Commands that play or compute a policy."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Argument, Option
 
-from aerial.workflow.cli.options import Backend, K, Phi
+from aerial.envs.errors import UserError
+
+Value = TypeVar("Value")
+
+_EPISODES = 400
+
+
+def _once(option: str, values: list[Value] | None) -> Value | None:
+    """The parser keeps only the last of a repeated option, unless it is declared as a list."""
+    if values and len(values) > 1:
+        raise UserError(f"--{option} is given {len(values)} times: only --phi and --k may be repeated")
+    return values[0] if values else None
 
 
 def evaluate(
-    run_dir: Annotated[Path, Argument(metavar="RUN_DIR", help="A finished run's folder.")],
-    phi: Phi = None,
-    k: K = None,
-    backend: Backend = None,
+    policy: Annotated[
+        Path, Argument(metavar="POLICY", help="A finished run's folder, or a PyMARL network's agent.th.")
+    ],
+    env: Annotated[list[str] | None, Option(metavar="MAP", help="The map that an agent.th plays.")] = None,
+    phi: Annotated[
+        list[str] | None,
+        Option(metavar="P", help="Chance that an agent's observation is negated, as 0.15. May be repeated."),
+    ] = None,
+    k: Annotated[
+        list[str] | None,
+        Option("--k", metavar="K", help="Random steps before each episode starts. May be repeated."),
+    ] = None,
+    backend: Annotated[
+        list[str] | None, Option(metavar="sim|sc2", help="The built-in simulator, or StarCraft II.")
+    ] = None,
     episodes: Annotated[
-        int, Option(min=1, max=1_000_000, metavar="N", help="Greedy episodes to play.")
-    ] = 400,
-    seed: Annotated[str, Option(metavar="S", help="Seeds those episodes.")] = "0",
-    gif: Annotated[Path | None, Option(metavar="FILE", help="Also draw one simulated battle.")] = None,
+        list[int] | None,
+        Option(min=1, max=1_000_000, metavar="N", help=f"Greedy episodes to play.  [default: {_EPISODES}]"),
+    ] = None,
+    seed: Annotated[list[str] | None, Option(metavar="S", help="Seeds those episodes.  [default: 0]")] = None,
+    gif: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Also draw one simulated battle for each phi and K.")
+    ] = None,
+    save_agent: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Also write the network as PyMARL's agent.th.")
+    ] = None,
 ) -> None:
     """Play a trained policy under any phi, K or backend.
 
-    Each defaults to what the run was trained with.
+    Each defaults to what the run was trained with; for an agent.th, to plain SMAC in the simulator. Every phi
+    is played with every K.
     """
     from aerial.workflow.evaluating import evaluate_policy
 
-    evaluate_policy(run_dir, {"phi": phi, "k": k, "backend": backend, "seed": seed}, episodes, gif)
+    options = {"phi": phi or [], "k": k or []}
+    for name, values in {"env": env, "backend": backend, "seed": seed}.items():
+        if (value := _once(name, values)) is not None:
+            options[name] = [value]
+    count = _once("episodes", episodes) or _EPISODES
+    evaluate_policy(policy, options, count, _once("gif", gif), _once("save-agent", save_agent))
 
 
 def solve(

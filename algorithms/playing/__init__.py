@@ -1,0 +1,1 @@
+"""How an agent network is run a step at a time, whatever its code."""
