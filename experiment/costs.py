@@ -13,6 +13,8 @@ from aerial.experiment.settings import DEC_TIGER, RunSettings, reads
 START_SECONDS = 5
 BASE_BYTES = 650e6
 """Python, torch and the compiled kernels."""
+GPU_BASE_BYTES = 700e6
+"""A process's CUDA context and libraries, in the GPU's memory."""
 
 # The shortest and longest episode of a batch, typical of training on the real game.
 EPISODE_STEPS = {
@@ -29,6 +31,7 @@ _FLOAT_BYTES = 4
 _UPDATE_BYTES_PER_AGENT_STEP = 3000
 _LOG_BYTES_PER_EVALUATION = 600
 _MIXER_BYTES = 1e6
+_GPU_SPARE = 1.25
 
 
 @functools.cache
@@ -122,6 +125,11 @@ def checkpoint_bytes(run: RunSettings, stretch: float = 0) -> float:
 
 def memory_bytes(run: RunSettings, stretch: float = 0) -> float:
     return BASE_BYTES + checkpoint_bytes(run, stretch) + _update_bytes(run, stretch)
+
+
+def gpu_bytes(run: RunSettings, stretch: float = 0) -> float:
+    """The replay's ring has rows to spare, and captured updates keep their memory beside the plain one's."""
+    return GPU_BASE_BYTES + _GPU_SPARE * checkpoint_bytes(run, stretch) + 2 * _update_bytes(run, stretch)
 
 
 def finished_bytes(run: RunSettings) -> float:

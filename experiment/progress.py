@@ -38,7 +38,8 @@ def logged_error(log: Path) -> str | None:
     except FileNotFoundError:
         return None
     last = text.rpartition("\n")[2]
-    failed = last.startswith(ERROR_PREFIX) or "Traceback (most recent call last)" in text
+    crashed = "Traceback (most recent call last)" in text and last != KeyboardInterrupt.__name__
+    failed = last.startswith(ERROR_PREFIX) or crashed
     return last.removeprefix(ERROR_PREFIX) if failed else None
 
 

@@ -9,7 +9,7 @@ from aerial.experiment.progress import ERROR_PREFIX
 
 
 @contextmanager
-def errors_as_one_line() -> Iterator[None]:
+def errors_as_one_line(status: int = 1) -> Iterator[None]:
     """Bad input and a refusing file system end the program with their cause and no traceback."""
     try:
         yield
@@ -18,7 +18,7 @@ def errors_as_one_line() -> Iterator[None]:
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}"
         print(ERROR_PREFIX + " ".join(cause.splitlines()), file=sys.stderr)
-        raise SystemExit(1) from None
+        raise SystemExit(status) from None
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 """What this machine, or this job's share of it, has to offer."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 from aerial.envs.errors import UserError
 from aerial.experiment import costs
+from aerial.experiment.progress import ERROR_PREFIX
 from aerial.experiment.settings import RunSettings, reads
 
 MB = 2**20
@@ -12,6 +15,14 @@ MB = 2**20
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+_ASK_GPU = """
+import sys, torch
+from aerial.algorithms.machine import check_device
+from aerial.workflow.console import errors_as_one_line
+with errors_as_one_line():
+    check_device(sys.argv[1])
+print(torch.cuda.mem_get_info(sys.argv[1])[0])
+"""
 
 
 def _cgroup_limits() -> list[int]:
@@ -34,6 +45,14 @@ def memory_mb() -> int:
     # Slurm's 0 stands for the whole node.
     allocated = int(os.environ.get("SLURM_MEM_PER_NODE", 0)) * MB or physical
     return min(physical, allocated, *_cgroup_limits()) // MB
+
+
+def free_gpu_memory_mb(device: str) -> int:
+    """Asked of torch, which knows CUDA_VISIBLE_DEVICES and MIG, in a process that then frees its share."""
+    asked = subprocess.run([sys.executable, "-P", "-c", _ASK_GPU, device], capture_output=True, text=True)
+    if asked.returncode:
+        raise UserError(asked.stderr.strip().rpartition("\n")[2].removeprefix(ERROR_PREFIX))
+    return int(asked.stdout.split()[-1]) // MB
 
 
 def check_memory(run: RunSettings, available_mb: int) -> None:

@@ -16,12 +16,27 @@ _GAME_BYTES = 2e9
 _CUDA_BYTES = 3e9
 
 
+def device() -> str:
+    return os.environ.get("AERIAL_DEVICE", "cpu")
+
+
+def on_gpu() -> bool:
+    return device() != "cpu"
+
+
+def _stretch(attempt: int) -> float:
+    return min(1, (attempt - 1) / _ATTEMPTS_TO_WORST_CASE)
+
+
 def memory_mb(run: RunSettings, attempt: int) -> int:
     """Usual episodes at first; each retry allows for longer ones and adds to the margin."""
-    stretch = min(1, (attempt - 1) / _ATTEMPTS_TO_WORST_CASE)
-    needed = costs.memory_bytes(run, stretch) + (_GAME_BYTES if run.backend == "sc2" else 0)
-    needed += _CUDA_BYTES if os.environ.get("AERIAL_DEVICE", "cpu") != "cpu" else 0
-    return math.ceil(needed * min(1.2 + 0.2 * attempt, _MOST_MARGIN) / MB)
+    needed = costs.memory_bytes(run, _stretch(attempt)) + (_GAME_BYTES if run.backend == "sc2" else 0)
+    margin = min(1.2 + 0.2 * attempt, _MOST_MARGIN)
+    return math.ceil((needed * margin + (_CUDA_BYTES if on_gpu() else 0)) / MB)
+
+
+def gpu_memory_mb(run: RunSettings, attempt: int) -> int:
+    return math.ceil(costs.gpu_bytes(run, _stretch(attempt)) / MB) if on_gpu() else 0
 
 
 def minutes(run: RunSettings, attempt: int) -> int:

@@ -93,3 +93,10 @@ def plant(out, settings, state="finished", error=None, steps=None, seconds=1.0):
         f"0,0,0,0,0,0,,-15,1\n{steps},{steps},90,58,{seconds},0,,-8,4\n"
     )
     return folder
+
+
+def stand_ins(folder, program):
+    """An environment in which every Python process runs `program` first, which may end it."""
+    (folder / "site").mkdir()
+    (folder / "site/sitecustomize.py").write_text(f"import os, sys, time\n{program}")
+    return os.environ | {"PYTHONPATH": str(folder / "site")}

@@ -1,5 +1,6 @@
-"""What `aerial run` says at its end. A script that prints Snakemake's lines stands in for it."""
+"""What `aerial run` says at its end. A script that sends Snakemake's events stands in for it."""
 
+import json
 import os
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 from aerial.envs.errors import UserError
 from aerial.experiment.plan import load_plan
-from aerial.workflow import launch
+from aerial.workflow.launching import launch, snakemake_process
 from tests.workflow.support import TIGER, aerial, plant
 
 
@@ -16,9 +17,12 @@ def run(tmp_path, monkeypatch, capsys):
     (tmp_path / "mine.yaml").write_text(f"{TIGER}seeds: 1")
     monkeypatch.setenv("AERIAL_DEVICE", "cpu")
 
-    def said(line, status, *extra):
-        script = f"import sys; print({line!r}, file=sys.stderr); sys.exit({status})"
-        monkeypatch.setattr(launch, "_command", lambda *_: [sys.executable, "-c", script])
+    def said(event, status, *extra):
+        line = f"{json.dumps(event)}\n".encode()
+        script = (
+            f"import os; os.write(int(os.environ['{snakemake_process.EVENTS_PIPE}']), {line}); exit({status})"
+        )
+        monkeypatch.setattr(snakemake_process, "_ENGINE", [sys.executable, "-c", script])
         launch.launch(str(tmp_path / "mine.yaml"), tmp_path, 1, False, "cpu", extra)
         return "".join(capsys.readouterr())
 
@@ -26,8 +30,8 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_a_target_ends_with_its_place_unless_nothing_was_made(run, tmp_path):
-    assert run("Execute 1 jobs...", 0, "table2") == f"table2: {tmp_path}/mine/report/table2.*\n"
-    assert run("This was a dry-run", 0, "table2", "-n") == "This was a dry-run\n"
+    assert run({"made_targets": True}, 0, "table2") == f"table2: {tmp_path}/mine/report/table2.*\n"
+    assert run({"text": "This was a dry-run", "stdout": True}, 0, "table2", "-n") == "This was a dry-run\n"
 
 
 def test_slurm_without_a_cluster_gets_one_line_before_anything_starts(tmp_path):
@@ -41,12 +45,12 @@ def test_slurm_without_a_cluster_gets_one_line_before_anything_starts(tmp_path):
 
 
 def test_repeating_is_not_advised_where_it_cannot_help(run, tmp_path):
-    assert "same command" in run("Error in rule train", 1)
-    assert "same command" not in run("unrecognized arguments", 2, "--bogus")
+    assert "same command" in run({}, 1)
+    assert "same command" not in run({}, 2, "--bogus")
     plant(
         tmp_path, load_plan(tmp_path / "mine.yaml").runs[0], "failed", "qmix diverged on dec_tiger at step 9"
     )
-    said = run("Error in rule train", 1)
+    said = run({}, 1)
     assert "would diverge again" in said and "same command" not in said
 
 
@@ -55,7 +59,7 @@ def test_a_users_file_in_the_reports_place_is_refused(run, tmp_path):
     theirs.parent.mkdir(parents=True)
     theirs.write_text("mine")
     with pytest.raises(UserError, match=r"would replace figure1\.pdf"):
-        run("Execute 1 jobs...", 0)
+        run({}, 0)
 
 
 def test_a_target_in_the_place_of_a_config(tmp_path):

@@ -63,7 +63,7 @@ def test_a_job_that_outlives_snakemake_is_waited_for(one_run):
         run = checkpointed(one_run, killed)
         job = descendant(killed, "train")
         job.suspend()
-        descendant(killed, "snakemake").kill()
+        descendant(killed, "aerial.workflow.launching.engine").kill()
         killed.kill()
         with started(one_run, *RUN, "--retries=0") as workflow:
             wait_for(lambda: "Waiting for 1 of the runs" in (one_run / "output.txt").read_text(), workflow)
@@ -73,7 +73,9 @@ def test_a_job_that_outlives_snakemake_is_waited_for(one_run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)])
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.kill, signal.SIGTERM), (os.kill, signal.SIGINT), (os.killpg, signal.SIGINT)]
+)
 def test_sigterm_or_ctrl_c_stops_every_job_at_a_checkpoint(one_run, send, number):
     (one_run / "mine.yaml").write_text(f"{TIGER}seeds: 1")
     with started(one_run, *RUN) as workflow:

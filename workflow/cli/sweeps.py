@@ -29,7 +29,7 @@ def run(
     figure1 to figure6, train_all (no report) and fidelity (the simulator beside the real game), as in
     `aerial run -- table2`.
     """
-    from aerial.workflow.launch import launch
+    from aerial.workflow.launching.launch import launch
 
     raise typer.Exit(launch(config, out, cores, slurm, device, context.obj))
 

@@ -1,3 +1,6 @@
+from aerial.workflow import resources as requests
+
+
 rule train:
     """One run. It resumes from its checkpoint, so a retry repeats no work.
 
@@ -12,6 +15,7 @@ rule train:
     threads: 1
     resources:
         mem_mb=sweep.memory_mb,
+        gpu_mem_mb=lambda wildcards, attempt: requests.gpu_memory_mb(sweep.runs[wildcards.run], attempt),
         runtime=sweep.minutes,
     params:
         train=sweep.train,

@@ -17,12 +17,12 @@ from aerial.experiment.config_file import read_config
 from aerial.experiment.plan import Plan, config_path, load_plan
 from aerial.experiment.progress import run_status
 from aerial.paper_figures.report_folder import ITEMS
-from aerial.workflow.endings import explain_failure, explain_stop, outputs
-from aerial.workflow.snakemake_process import SnakemakeProcess
+from aerial.workflow.launching.endings import explain_failure, explain_stop, outputs
+from aerial.workflow.launching.snakemake_process import SnakemakeProcess
 from aerial.workflow.status import Status
 from aerial.workflow.sweep import FIDELITY, SCRATCH, check_before_jobs
 
-_HERE = Path(__file__).parent
+_WORKFLOW = Path(__file__).parents[1]
 _USAGE_ERROR = 2
 _POLL_SECONDS = 2
 _TARGETS = ("all", "train_all", *sorted(ITEMS), FIDELITY)
@@ -38,14 +38,13 @@ def _freeze(config: str, plan: Plan, out: Path) -> Path:
     return copy
 
 
-def _command(config: Path, out: Path, cores: int | None, slurm: bool, extra: Sequence[str]) -> list[str]:
+def _arguments(config: Path, out: Path, cores: int | None, slurm: bool, extra: Sequence[str]) -> list[str]:
     return [
-        *(sys.executable, "-P", "-m", "snakemake"),
         *("--configfile", str(config.absolute())),
         *(["--jobs" if slurm else "--cores", str(cores)] if cores else []),
         *("--quiet", "rules", "host", "reason"),
-        *("--snakefile", str(_HERE / "rules" / "all.smk")),
-        *("--workflow-profile", str(_HERE / "profiles" / ("slurm" if slurm else "default"))),
+        *("--snakefile", str(_WORKFLOW / "rules" / "all.smk")),
+        *("--workflow-profile", str(_WORKFLOW / "profiles" / ("slurm" if slurm else "default"))),
         *("--directory", str(out.absolute())),
         *extra,
     ]
@@ -90,7 +89,7 @@ def launch(config: str, out: Path, cores: int | None, slurm: bool, device: str, 
     if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
         raise UserError(f"--device takes cpu, cuda or cuda:N, not {device!r}")
     os.environ["AERIAL_DEVICE"] = device
-    snakemake = SnakemakeProcess(_command(_freeze(config, plan, out), out, cores, slurm, extra))
+    snakemake = SnakemakeProcess(_arguments(_freeze(config, plan, out), out, cores, slurm, extra))
     failed = snakemake.run(plan.name)
     if failed and snakemake.unknown_target:
         raise UserError(

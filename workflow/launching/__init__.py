@@ -1,0 +1,1 @@
+"""`aerial run`: from the command line to Snakemake's jobs, and their news back to the user."""
