@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.collection import SOURCE, collect_runs
-from aerial.analysis.evaluations import Floats, interpolate
-from aerial.analysis.selection import FINISHED
-from aerial.analysis.versions import under_newest_version
-from aerial.envs.errors import UserError
-from aerial.experiment.outputs import check_replaceable
-from aerial.experiment.run_folder import write_atomically
-from aerial.experiment.settings import DEC_TIGER, paper_defaults
+from ...envs.errors import UserError
+from ...experiment.outputs import check_replaceable
+from ...experiment.run_folder import write_atomically
+from ...experiment.settings import DEC_TIGER, paper_defaults
+from ..collection import SOURCE, collect_runs
+from ..evaluations import Floats, interpolate
+from ..selection import FINISHED
+from ..versions import under_newest_version
 
 _METRICS = ("win_rate", "return")
 _SIGNATURE = rb'\{"(dec_tiger|smac_|messy_smac_)[^"]*":\{".*"run_1": \{"step_1": '
@@ -44,7 +44,7 @@ def export_marl_eval(runs_dir: Path, out_file: Path) -> list[str]:
             kept = _equal_numbers_of_seeds(runs)
             entry = f"{',' if number else '{'}{json.dumps(name)}:{json.dumps(_tasks(name, kept, logs))}\n"
             file.write(entry.encode())
-            notes.append(_summary(name, kept, len(runs)))
+            notes.append(_summary(name, kept, len(runs), max(logs[run][0, 0] for run in kept.index)))
         file.write(b"}\n")
     return [*notes, f"Wrote {out_file}"]
 
@@ -93,21 +93,21 @@ def _equal_numbers_of_seeds(runs: pd.DataFrame) -> pd.DataFrame:
     return cells.head(int(cells.size().min()))
 
 
-def _shared_steps(name: str, logged: list[Floats]) -> Floats:
-    """The logged steps if all runs agree, or else even ones: marl-eval draws them evenly spaced."""
-    if all(np.array_equal(steps, logged[0]) for steps in logged):
-        return logged[0]
-    first, last = max(steps[0] for steps in logged), min(steps[-1] for steps in logged)
+def _even_steps(name: str, logged: list[Floats]) -> Floats:
+    """0 and the multiples of one interval, as marl-eval draws entry i at i times the interval."""
+    first, last = int(max(steps[0] for steps in logged)), int(min(steps[-1] for steps in logged))
     if first > last:
-        raise UserError(
-            f"the runs of {name} share no step: one starts at {first:,.0f}, one ends at {last:,.0f}"
-        )
-    return np.unique(np.linspace(first, last, max(map(len, logged))).round())
+        raise UserError(f"the runs of {name} share no step: one starts at {first:,}, one ends at {last:,}")
+    most = max(1, last // max(first, 1))  # Every run has begun by the end of the first interval.
+    wanted = min(most, max(1, max(map(len, logged)) - 1))
+    exact = (count for count in range(wanted, min(most, 2 * wanted) + 1) if last % count == 0)
+    count = next(exact, wanted)
+    return np.arange(count + 1.0) * (last // count)
 
 
 def _tasks(name: str, runs: pd.DataFrame, logs: list[Floats]) -> dict[str, Any]:
     own_logs = [logs[run] for run in runs.index]
-    steps = _shared_steps(name, [log[:, 0] for log in own_logs])
+    steps = _even_steps(name, [log[:, 0] for log in own_logs])
     incomplete = np.isnan(np.concatenate(own_logs)).any(axis=0)
     columns = {metric: column for column, metric in enumerate(_METRICS, 1) if not incomplete[column]}
     tasks: dict[str, Any] = {}
@@ -119,19 +119,24 @@ def _tasks(name: str, runs: pd.DataFrame, logs: list[Floats]) -> dict[str, Any]:
 
 
 def _entries(steps: Floats, log: Floats, columns: dict[str, int]) -> dict[str, Any]:
+    # marl-eval takes the interval to be the mean rise of step_count from 0, which a count of 0 would lower.
     entries: dict[str, Any] = {
-        f"step_{number}": {"step_count": int(step)} for number, step in enumerate(steps.tolist(), 1)
+        f"step_{number}": {"step_count": int(step)} if number > 1 else {}
+        for number, step in enumerate(steps.tolist(), 1)
     }
+    from_first_evaluation = np.concatenate([log[:1, 0], steps[1:]])
     for metric, column in columns.items():
-        values = interpolate(steps, log[:, 0], log[:, column]).tolist()
+        values = interpolate(from_first_evaluation, log[:, 0], log[:, column]).tolist()
         for entry, value in zip(entries.values(), values, strict=True):
             entry[metric] = [value]
     return entries | {"absolute_metrics": {metric: [log[-1, column]] for metric, column in columns.items()}}
 
 
-def _summary(name: str, kept: pd.DataFrame, finished: int) -> str:
+def _summary(name: str, kept: pd.DataFrame, finished: int, latest_start: float) -> str:
     seeds = len(kept) // kept["cell"].nunique()
     line = f"{name}: {kept['env'].nunique()} × {kept['method'].nunique()} × {seeds} (tasks, algorithms, runs)"
     if finished > len(kept):
         line += f"; {finished - len(kept):,} with higher seeds are left out, as marl-eval needs equal numbers"
+    if latest_start:
+        line += f"; first evaluations, made by step {latest_start:,.0f}, are drawn at 0"
     return line

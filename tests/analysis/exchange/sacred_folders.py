@@ -1,6 +1,9 @@
 """Small Sacred folders, as PyMARL and its forks lay them out."""
 
 import json
+from pathlib import Path
+
+LOGS = Path(__file__).parent / "logs"
 
 STEPS = [40, 10_060, 20_090]
 WIN_RATES = [0.0, 0.125, 0.1875]

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from aerial.analysis.exchange.marl_eval import export_marl_eval
@@ -20,7 +21,7 @@ def export(tmp_path):
     def exported(*runs):
         for number, changes in enumerate(runs):
             sacred_folder(tmp_path / f"sacred/{number}", **{"seed": number} | changes)
-        import_sacred(tmp_path / "sacred", tmp_path / "runs")
+        import_sacred(tmp_path / "sacred", tmp_path / "runs", backend="sc2")
         notes = export_marl_eval(tmp_path / "runs", tmp_path / "export.json")
         return json.loads((tmp_path / "export.json").read_text(), parse_constant=pytest.fail), "\n".join(
             notes
@@ -31,18 +32,41 @@ def export(tmp_path):
 
 def test_one_run(export):
     run = {
-        "step_1": {"step_count": 40, "win_rate": [0.0], "return": [2.5]},
-        "step_2": {"step_count": 10_060, "win_rate": [0.125], "return": [9.75]},
+        "step_1": {"win_rate": [0.0], "return": [2.5]},
+        "step_2": {"step_count": 10_045, "win_rate": [0.125], "return": [9.75]},
         "step_3": {"step_count": 20_090, "win_rate": [0.1875], "return": [11.0]},
         "absolute_metrics": {"win_rate": [0.1875], "return": [11.0]},
     }
-    assert export({})[0] == {SMAC: {"3s5z": {"qmix": {"run_1": run}}}}
+    data, notes = export({"log": info([40, 10_045, 20_090])})
+    assert data == {SMAC: {"3s5z": {"qmix": {"run_1": run}}}}
+    assert "first evaluations, made by step 40, are drawn at 0" in notes
+
+
+@pytest.mark.parametrize(
+    ("logged", "drawn"),
+    [
+        (range(0, 200_001, 10_000), range(0, 200_001, 10_000)),
+        ([0, 10_000, 20_000, 25_000], range(0, 25_001, 6_250)),
+        ([40, 10_060, 20_090], [0, 10_045, 20_090]),
+        ([15_000, 20_000, 25_000, 30_000], [0, 15_000, 30_000]),
+    ],
+)
+def test_marl_eval_draws_each_value_at_its_true_step(export, logged, drawn):
+    logged = list(logged)
+    data, _ = export({"t_max": logged[-1], "log": info(logged, [0] * len(logged), logged, None)})
+    (tasks,) = data.values()
+    *entries, _ = tasks["3s5z"]["qmix"]["run_1"].values()
+    # The axis of id-marl-eval 0.0.4: an entry's number times the mean rise of the step counts, from 0.
+    counts = [entry["step_count"] for entry in entries if "step_count" in entry]
+    axis = np.arange(len(entries)) * round(np.diff(counts, prepend=0).mean())
+    assert axis.tolist() == list(drawn)
+    assert [entry["return"][0] for entry in entries] == pytest.approx([logged[0], *axis[1:]])
 
 
 def test_runs_logged_at_different_steps_are_interpolated_and_keep_their_finals(export):
     data, _ = export({"log": info([0, 10_000, 20_000], [0, 1, 1])}, {"log": info([0, 25_000], [0, 1])})
     first, second = data[SMAC]["3s5z"]["qmix"].values()
-    assert [entry.get("step_count") for entry in second.values()] == [0, 10_000, 20_000, None]
+    assert [entry.get("step_count") for entry in second.values()] == [None, 10_000, 20_000, None]
     assert [entry["win_rate"][0] for entry in first.values()] == [0, 1, 1, 1]
     assert [entry["win_rate"][0] for entry in second.values()] == pytest.approx([0, 0.4, 0.8, 1])
 

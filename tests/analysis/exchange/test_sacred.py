@@ -30,6 +30,11 @@ def out(tmp_path):
     return tmp_path / "runs"
 
 
+def trained_until(last):
+    steps = list(range(last % 1000, last + 1, 1000))
+    return {"return_mean": [1.0] * len(steps), "return_mean_T": steps}
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
 
@@ -108,12 +113,33 @@ def test_a_bad_folder_is_skipped_by_name_and_the_rest_go_on(tmp_path, out, file,
         ("RUNNING", 2_000_000, info([40, 1_979_000, 1_989_000]), "finished"),
         ("INTERRUPTED", 2_000_000, info([40, 1_979_000, 1_989_000]), "stopped"),
         ("FAILED", 2_000_000, info(), "failed"),
+        ("FAILED", 30_000, info(), "failed"),
+        ("INTERRUPTED", 30_000, info(), "stopped"),
+        ("COMPLETED", 30_000, info(), "finished"),
+        ("FAILED", 30_000, info() | trained_until(29_900), "finished"),
+        ("RUNNING", 30_000, info() | trained_until(29_100), "finished"),
+        ("RUNNING", 30_000, info() | trained_until(21_000), "stopped"),
         ("COMPLETED", 30_000, info(loss=[0.5, np.nan, np.nan]), "failed"),
     ],
 )
 def test_the_log_decides_whether_a_run_finished(tmp_path, out, status, t_max, log, state):
     (outcome,) = import_sacred(sacred_folder(tmp_path / "1", log, status, t_max=t_max), out)
     assert read_record(outcome.folder).state == state
+
+
+def test_a_run_that_failed_between_two_distant_tests_is_not_finished(tmp_path, out):
+    log = info([50, 1_025_000, 2_050_000])
+    folder = sacred_folder(tmp_path / "1", log, "FAILED", t_max=3_000_000, test_interval=1_000_000)
+    record = read_record(import_sacred(folder, out)[0].folder)
+    assert (record.state, record.error) == ("failed", "its log ends at step 2,050,000 of 3,000,000")
+
+
+@pytest.mark.parametrize(("heartbeat", "state"), [("00:00:40", "finished"), ("00:40:00", "stopped")])
+def test_a_fast_run_may_lose_more_steps_in_its_last_ten_seconds(tmp_path, out, heartbeat, state):
+    folder = sacred_folder(tmp_path / "1", info() | trained_until(25_000), t_max=30_000)
+    times = {"start_time": "2024-01-01T00:00:00.5", "heartbeat": f"2024-01-01T{heartbeat}.5"}
+    (folder / "run.json").write_text(json.dumps({"status": "RUNNING"} | times))
+    assert read_record(import_sacred(folder, out)[0].folder).state == state
 
 
 def test_one_run_imported_twice_counts_once(tmp_path, out):
@@ -220,7 +246,7 @@ def test_another_game_version_is_a_conflict_with_a_remedy(tmp_path, out):
     (first,) = import_sacred(source, out, "4.10")
     (second,) = import_sacred(source, out, "4.6.2")
     assert second.action == "skipped"
-    assert f"4.10, not 4.6.2. To change that, delete {first.folder}" in second.detail
+    assert f"4.10, not backend sc2, version 4.6.2. To change that, delete {first.folder}" in second.detail
     shutil.rmtree(first.folder)
     assert read_record(import_sacred(source, out, "4.6.2")[0].folder).backend_version == "4.6.2"
     with pytest.raises(UserError, match="not 'banana'"):

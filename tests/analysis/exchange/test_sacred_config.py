@@ -1,5 +1,7 @@
 """Foreign configs keep their meaning, and unlike runs stay apart."""
 
+import json
+
 import pytest
 
 from aerial.analysis.collection import collect_runs
@@ -38,11 +40,7 @@ def imported(tmp_path):
 )
 def test_the_authors_runs_depart_only_in_their_last_evaluation(imported, algorithm, config):
     record = imported(t_max=2_000_032, **AUTHORS, **config)
-    assert (record.origin, record.settings.algorithm, record.settings.backend) == (
-        "messy_smac",
-        algorithm,
-        "sc2",
-    )
+    assert (record.origin, record.settings.algorithm) == ("messy_smac", algorithm)
     assert departures(record.settings) == {"final_test_episodes": 32}
     assert record.foreign_settings == {}
 
@@ -90,7 +88,32 @@ def test_pymarl2(imported):
 def test_epymarl(imported):
     record = imported(use_rnn=False, hidden_dim=128, target_update_interval_or_tau=0.01)
     assert (record.origin, record.settings.agent_width) == ("epymarl", 128)
-    assert record.foreign_settings == {"target_update_interval_or_tau": "0.01", "use_rnn": "false"}
+    assert record.foreign_settings == {
+        "optimizer": "adam",
+        "target_update_interval_or_tau": "0.01",
+        "use_rnn": "false",
+    }
+
+
+@pytest.mark.parametrize("stated", [{}, {"optimizer": "rmsprop"}])
+def test_pymarl2s_qplex_uses_adam_whatever_its_config_says(imported, stated):
+    record = imported(run="default", name="qplex", learner="dmaq_qatten_learner", mixer="dmaq", **stated)
+    assert record.foreign_settings == {"optimizer": "adam"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "experiment", "origin"),
+    [
+        ({}, {"base_dir": "/home/me/wqmix/src"}, "wqmix"),
+        ({"env": "messy_sc2"}, {}, "messy_smac"),
+        ({}, {"base_dir": "/home/me/messy_smac-main/src"}, "messy_smac"),
+        ({}, {"repositories": [{"url": "https://github.com/thomyphan/messy_smac.git"}]}, "messy_smac"),
+    ],
+)
+def test_the_authors_are_credited_only_where_the_log_shows_their_code(tmp_path, changes, experiment, origin):
+    folder = sacred_folder(tmp_path / "1", **AUTHORS, **changes)
+    (folder / "run.json").write_text(json.dumps({"experiment": experiment}))
+    assert read_record(import_sacred(folder, tmp_path / "runs")[0].folder).origin == origin
 
 
 @pytest.mark.parametrize(
@@ -138,11 +161,8 @@ def test_a_seed_in_the_name_does_not_set_runs_apart(tmp_path, name):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"mixer": "vdn"}, "mixer 'vdn'"),
-        (HISTORY | {"name": "aerial_raw_history2", "state_history": "history"}, "'aerial_raw_history2'"),
-        ({"name": "mappo", "learner": "ppo_learner", "critic_type": "ac_critic"}, "'ac_critic'"),
         ({"env": "stag_hunt"}, "environment 'stag_hunt'"),
-        ({"env_args": {"map_name": "MMM2"}}, "map 'MMM2'"),
+        ({"env_args": {"map_name": "my_map"}}, "map 'my_map'"),
         ({"env_args": {"map_name": "../../3m"}}, "map '../../3m'"),
         ({"env": "messy_sc2", "env_args": {"failure_obs_prob": 15}}, "failure_obs_prob in config.json"),
         ({"without": ["seed"]}, "has no seed"),
@@ -160,3 +180,33 @@ def test_a_registered_method_is_taken_by_its_name(imported, monkeypatch):
     monkeypatch.setitem(ALGORITHMS, "vdn", Algorithm("vdn", "VDN", "#000000", "mine:vdn", "value"))
     record = imported(name="vdn", mixer="vdn")
     assert (record.settings.algorithm, record.foreign_settings["mixer"]) == ("vdn", "vdn")
+
+
+@pytest.mark.parametrize(
+    ("changes", "algorithm", "foreign"),
+    [
+        ({"name": "DCG", "learner": "dcg_learner"}, "dcg", {"learner": "dcg_learner", "mixer": "qmix"}),
+        ({"name": "My-Sum_3s5z_seed7", "mixer": "sum"}, "my_sum", {"mixer": "sum"}),
+        ({"name": "sum+", "mixer": "sum"}, "sum", {"mixer": "sum", "name": "sum+"}),
+        ({"name": "../../sum", "mixer": "sum"}, "sum", {"mixer": "sum", "name": "../../sum"}),
+        ({"name": "qmix", "mixer": "sum"}, "qmix_variant", {"mixer": "sum"}),
+        ({"without": ["name", "mixer"], "learner": "dop"}, "dop", {"learner": "dop"}),
+        ({"name": "updet", "agent": "transformer"}, "updet", {"agent": "transformer", "based_on": "qmix"}),
+        ({"name": "qmix", "agent": "transformer"}, "qmix", {"agent": "transformer"}),
+        ({"name": "tuesday"}, "qmix", {"name": "tuesday"}),
+    ],
+)
+def test_any_algorithm_is_taken_under_its_own_name(imported, changes, algorithm, foreign):
+    record = imported(lr=0.001, batch_size=16, **changes)
+    assert (record.settings.algorithm, record.foreign_settings) == (algorithm, foreign)
+    assert (record.settings.learning_rate, record.settings.batch_episodes) == (0.001, 16)
+
+
+def test_other_algorithms_pool_their_seeds_and_never_different_code(tmp_path):
+    for seed, mixer in enumerate(["sum", "sum", "max"]):
+        sacred_folder(tmp_path / f"sacred/{seed}", seed=seed, name=f"mine_seed{seed}", mixer=mixer)
+    import_sacred(tmp_path / "sacred", tmp_path / "runs")
+    again = import_sacred(tmp_path / "sacred", tmp_path / "runs")
+    assert {outcome.action for outcome in again} == {"already imported"}
+    seeds = collect_runs(tmp_path / "runs").runs.groupby(["algorithm", "cell"])["seed"].agg(sorted)
+    assert sorted((name, held) for (name, _), held in seeds.items()) == [("mine", [0, 1]), ("mine", [2])]

@@ -13,6 +13,13 @@ SACRED = Path(__file__).resolve().parents[4] / "shared" / "sacred"
 
 # Origin, algorithm, map, phi, K, seed, budget, state; tests; the last one's step, win rate and return.
 IMPORTED = {
+    "corridor_empty_run_json": (
+        "pymarl relaxed_qmix corridor 0.0 0 833466583 2050000 stopped",
+        203,
+        2024119,
+        0.0,
+        10.851653,
+    ),
     "early_pymarl_2s3z": ("pymarl qmix 2s3z 0.0 0 253110023 10050000 stopped", 191, 3819140, 1.0, 20.006332),
     "epymarl_3s5z": ("epymarl qmix 3s5z 0.0 0 452101294 5000000 stopped", 2, 50065, 0.02, 9.409586),
     "messy_3m_interrupted": (
@@ -39,11 +46,10 @@ IMPORTED = {
     ),
 }
 SKIPPED = {
-    "corridor_empty_run_json": "mixer 'relaxed_qmix'",
     "crashed_at_start": "no test results: info.json is missing",
     "foraging_metrics_only": "environment 'gymma'",
     "info_cut_off": "environment 'stag_hunt'",
-    "interrupted_before_first_log": "map 'mmm2'",
+    "interrupted_before_first_log": "mmm2",
 }
 
 

@@ -1,16 +1,17 @@
-"""Sacred's JSON files, read within limits. Objects that jsonpickle wrote are never rebuilt."""
+"""Sacred's files, read within limits. Objects that jsonpickle wrote are never rebuilt."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from aerial.envs.errors import UserError
+from ....envs.errors import UserError
 
 CONFIG = "config.json"
 RUN = "run.json"
 INFO = "info.json"
 METRICS = "metrics.json"
+CONSOLE = "cout.txt"
 
 # A config is about 2 kB, and a log of 10 million steps a few MB.
 MAX_MEGABYTES = {CONFIG: 1, RUN: 10, INFO: 100, METRICS: 100}
@@ -39,6 +40,14 @@ def read_object(path: Path) -> dict[str, Any]:
     return content
 
 
+def console_start(path: Path) -> bytes:
+    """The first megabyte of what the run printed. The game starts first, and the rest can be gigabytes."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(10**6)
+
+
 def _nested_beyond(content: dict[str, Any], depth: int) -> bool:
     level: list[Any] = [content]
     for _ in range(depth):
@@ -63,3 +72,8 @@ def as_number(logged: Any) -> Any:
         with suppress(ValueError):
             return float(value)
     return value
+
+
+def as_text(value: Any) -> str:
+    """Text that is safe to print as it is, and anything else as JSON."""
+    return value if isinstance(value, str) and value.isprintable() else json.dumps(value, sort_keys=True)

@@ -1,10 +1,9 @@
 """What the keys of a PyMARL-family config mean. Nested keys are joined with dots.
 
 Names and values are those of the authors' configuration (github.com/thomyphan/messy_smac, bf12c8a).
-A key that appears nowhere here is taken to affect results.
+A key that appears nowhere here, nor in `incidental`, is taken to affect results.
 """
 
-import re
 from typing import Any
 
 _HISTORY = {"learner": "history_q_learner", "mixer": "qmix"}
@@ -22,6 +21,13 @@ ALGORITHM_SIGNATURES: list[tuple[str, dict[str, Any]]] = [
     ("mappo", {"learner": "mappo_learner"}),
     ("mappo", {"learner": "ppo_learner", "critic_type": "cv_critic"}),
 ]
+
+# The agents and controllers that PyMARL, PyMARL2 and EPyMARL ship for those algorithms.
+STOCK_NETWORKS = {
+    "agent": ("rnn", "n_rnn", "rnn_ns", "rnn_ppo"),
+    "mac": ("basic_mac", "n_mac", "non_shared_mac", "ppo_mac"),
+}
+BASED_ON = "based_on"
 
 AUTHORS_NAMES = {"aerial_no_attention": "aerial_no_att", "aerial_raw_history": "aerial_raw_history1"}
 
@@ -55,12 +61,15 @@ SETTINGS: dict[str, tuple[str, ...]] = {
     "entropy_coef": ("entropy_weight",),
 }
 
-# Logging, saving and hardware, which leave results alone.
-BOOKKEEPING = re.compile(
-    r"(use_cuda|use_tensorboard|use_wandb|wandb_.*|buffer_cpu_only|device|thread_num|render|debug"
-    r"|.*log_interval|save_.*|local_results_path|unique_token|repeat_id|label|hypergroup|evaluate"
-    r"|load_step|__doc__|env_args\.(seed|debug|replay_dir|replay_prefix|window_size_[xy]))"
-)
+# The authors' name for each, and `make_smac`'s.
+MESSINESS = {
+    "phi": ("env_args.failure_obs_prob", "env_args.phi"),
+    "k": ("env_args.randomize_initial_state", "env_args.k"),
+}
+BACKEND = "env_args.backend"
+
+# PyMARL2's learners that build Adam whatever the config says.
+PYMARL2_ADAM_ONLY = ("qplex", "cw_qmix", "ow_qmix", "mappo")
 
 _SMAC = {
     "continuing_episode": False, "difficulty": "7", "heuristic_ai": False, "heuristic_rest": False,
@@ -83,7 +92,8 @@ _FORK_SWITCHES = {
 
 # The paper's values of the keys that have no setting here.
 PAPER: dict[str, Any] = {
-    "runner": "episode", "batch_size_run": 1, "training_iters": 1, "checkpoint_path": "",
+    "learner": "q_learner", "runner": "episode", "batch_size_run": 1, "training_iters": 1,
+    "checkpoint_path": "",
     "mac": "basic_mac", "agent": "rnn", "agent_output_type": "q", "action_selector": "epsilon_greedy",
     "obs_agent_id": True, "obs_last_action": True, "test_greedy": True, "double_q": True,
     "critic_lr": 5e-4, "recurrent_critic": False, "gated": False,
@@ -102,4 +112,12 @@ PAPER_MAPPO: dict[str, Any] = PAPER | {
     "epsilon_start": 0.5, "epsilon_finish": 0.05, "epsilon_anneal_time": 100_000,
     "critic_q_fn": "mappo", "critic_baseline_fn": "mappo", "critic_train_mode": "seq", "critic_train_reps": 1,
     "state_history": "state", "env_args.state_last_action": False,
+}  # fmt: skip
+
+# Keys that are known to affect results.
+KNOWN = {
+    *PAPER_MAPPO, *SETTINGS, *(key for _, signature in ALGORITHM_SIGNATURES for key in signature),
+    *MESSINESS["phi"], *MESSINESS["k"], BACKEND, BASED_ON,
+    "env", "env_args.map_name", "env_args.game_version", "env_args.truncate_episodes", "seed", "t_max",
+    "test_interval", "q_nstep",
 }  # fmt: skip

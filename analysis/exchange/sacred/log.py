@@ -4,13 +4,16 @@ import math
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from aerial.analysis.exchange.sacred_files import INFO, METRICS, RUN, as_number, read_object
-from aerial.analysis.selection import metric_of
-from aerial.envs.errors import UserError
-from aerial.experiment.settings import RunSettings
+from ....envs.errors import UserError
+from ....envs.log_stamp import stamps_among
+from ....experiment.settings import RunSettings
+from ...selection import metric_of
+from .files import INFO, METRICS, RUN, as_number, read_object
 
 # Each column of evaluations.csv that PyMARL logs, with its series and its possible range.
 _COLUMNS = {
@@ -19,8 +22,10 @@ _COLUMNS = {
     "length": ("test_ep_length_mean", 0.0, math.inf),
 }
 _LOSSES = ("loss", "loss_td", "critic_loss", "pg_loss")
+_PROGRESS = ("episode", "return_mean", *_LOSSES)
 
 # PyMARL exits without telling Sacred, which loses up to 10 s of log and leaves the status RUNNING.
+_SECONDS_LOST_AT_EXIT = 10
 _SHARE_OF_BUDGET_LOST_AT_EXIT = 0.01
 
 
@@ -96,6 +101,16 @@ def evaluation_rows(log: Log, env: str) -> list[dict[str, float]]:
     return list(rows.values())
 
 
+def read_stamp(log: Log) -> dict[str, str] | None:
+    """The backend, version, phi and k that this suite's environment left in the log."""
+    stamps = stamps_among(log.content)
+    if len(stamps) > 1:
+        raise UserError(f"{log.file} names more than one environment: {stamps[0]} and {stamps[1]}")
+    if stamps and not stamps[0].keys() >= {"backend", "version", "phi", "k"}:
+        raise UserError(f"{log.file} names its environment only in part: {stamps[0]}")
+    return stamps[0] if stamps else None
+
+
 def read_run(folder: Path) -> dict[str, Any]:
     """Sacred's own record. The results do not depend on it, so a run may lack it."""
     with suppress(UserError):
@@ -104,18 +119,41 @@ def read_run(folder: Path) -> dict[str, Any]:
 
 
 def ending(
-    log: Log, status: Any, settings: RunSettings
+    log: Log, run: dict[str, Any], settings: RunSettings
 ) -> tuple[Literal["finished", "stopped", "failed"], str | None]:
-    """The run's state and the cause of it. A run is finished when no further test was due."""
+    """The run's state and the cause of it. A run is finished when its log lacks nothing that was due."""
     for key in _LOSSES:
         for step, loss in log.series(key).items():
             if isinstance(loss, float) and not math.isfinite(loss):
                 return "failed", f"it diverged: {key} is {loss} at step {step:,}"
-    steps = list(log.series(_COLUMNS[metric_of(settings.env)][0]))
-    untested = settings.steps - steps[-1]
-    if len(steps) > 1 and untested < settings.test_interval_steps:
+    status, budget = run.get("status"), settings.steps
+    tests = list(log.series(_COLUMNS[metric_of(settings.env)][0]))
+    training = _training_steps(log)
+    reached = max(steps[-1] for steps in (tests, *training))
+    slack = _SHARE_OF_BUDGET_LOST_AT_EXIT * budget
+    if status == "RUNNING" and budget - tests[-1] <= slack:
         return "finished", None
-    if status == "RUNNING" and untested <= _SHARE_OF_BUDGET_LOST_AT_EXIT * settings.steps:
+    # A run that says that it broke off gets no benefit of the doubt for the steps after its last entry.
+    if status not in ("FAILED", "INTERRUPTED", "TIMEOUT"):
+        gaps = [max(b - a for a, b in pairwise(steps)) for steps in training]
+        slack = max(slack, min(gaps, default=budget) + _steps_lost_at_exit(run, reached))
+    every_test = len(tests) > 1 and budget - tests[-1] < settings.test_interval_steps
+    if every_test and (status == "COMPLETED" or budget - reached <= slack):
         return "finished", None
-    cause = f"its log ends at step {steps[-1]:,} of {settings.steps:,}"
-    return ("failed" if status == "FAILED" else "stopped"), cause
+    return ("failed" if status == "FAILED" else "stopped"), f"its log ends at step {reached:,} of {budget:,}"
+
+
+def _training_steps(log: Log) -> list[list[int]]:
+    """When the run logged its progress, which it mostly does more often than it tests."""
+    found = []
+    for key in _PROGRESS:
+        with suppress(UserError):
+            found.append(list(log.series(key)))
+    return [steps for steps in found if len(steps) > 1]
+
+
+def _steps_lost_at_exit(run: dict[str, Any], reached: int) -> float:
+    with suppress(KeyError, TypeError, ValueError):
+        lasted = datetime.fromisoformat(run["heartbeat"]) - datetime.fromisoformat(run["start_time"])
+        return reached * _SECONDS_LOST_AT_EXIT / max(lasted.total_seconds(), _SECONDS_LOST_AT_EXIT)
+    return 0
