@@ -1,5 +1,6 @@
 """SMAC and MessySMAC as a PettingZoo `ParallelEnv`."""
 
+import functools
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,21 +8,34 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from aerial.envs.errors import UserError
-from aerial.envs.smac_api import SmacEnv
+from .errors import UserError
+from .smac_api import SmacEnv
 
 ByAgent = dict[str, Any]
+
+
+@functools.lru_cache(maxsize=4096)
+def _allowed_by(mask: bytes) -> tuple[np.int64, ...]:
+    """Nothing if `mask` holds more than 0 and 1."""
+    return () if max(mask) > 1 else tuple(np.frombuffer(mask, np.int8).nonzero()[0])
 
 
 class AvailableActions(spaces.Discrete):
     """A `Discrete` space whose plain `sample()` draws among the actions that are available now."""
 
-    available: NDArray[np.int8] | None = None
+    available = b""
+    """The mask as bytes, which no caller can change."""
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        if probability is not None:
-            return super().sample(mask, probability)
-        return super().sample(self.available if mask is None else mask)
+        # Gymnasium's checks of one mask take as long as a battle's step. It gets only the unusual cases.
+        if mask is None:
+            flags = self.available
+        else:
+            usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,)
+            flags = mask.tobytes() if usual else b""
+        if flags and probability is None and (allowed := _allowed_by(flags)):
+            return allowed[int(self.np_random.random() * len(allowed))]
+        return super().sample(mask, probability)
 
 
 def _features(size: int) -> spaces.Box:
@@ -86,9 +100,9 @@ class SmacParallelEnv(ParallelEnv):
         self._smac.close()
 
     def _observations(self) -> ByAgent:
-        masks = np.array(self._smac.get_avail_actions(), np.int8)
+        masks = self._smac.action_masks()
         observations = {}
         for agent, features, mask in zip(self.possible_agents, self._smac.get_obs(), masks, strict=True):
-            self.action_spaces[agent].available = mask.copy()
+            self.action_spaces[agent].available = mask.tobytes()
             observations[agent] = {"observation": features, "action_mask": mask}
         return observations

@@ -10,12 +10,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.catalogue import BACKENDS, backend_version, make_batch
-from aerial.envs.errors import UserError, known_name
-from aerial.envs.interface import BattleBatch, EpisodeLost
-from aerial.envs.log_stamp import stamp
-from aerial.envs.maps import load_map
-from aerial.envs.smac_options import honoured_options, under_either_name
+from .catalogue import BACKENDS, backend_version, make_batch
+from .errors import UserError, known_name
+from .interface import BattleBatch, EpisodeLost
+from .log_stamp import stamp
+from .maps import load_map
+from .smac_options import honoured_options, under_either_name
 
 
 class SmacEnv:
@@ -110,6 +110,10 @@ class SmacEnv:
         if self._options["obs_instead_of_state"]:
             return self._batch.obs[0].flatten()
         return self._batch.state[0, : self.get_state_size()].copy()
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """`get_avail_actions()` as an array."""
+        return self._batch.available[0].astype(np.int8)
 
     def get_avail_actions(self) -> list[list[int]]:
         return self._batch.available[0].view(np.int8).tolist()

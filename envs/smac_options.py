@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from aerial.envs.errors import UserError, known_name
+from .errors import UserError, known_name
 
 _HONOURED = {"continuing_episode": False, "state_last_action": True, "obs_instead_of_state": False}
 _WITHOUT_EFFECT = ("debug", "replay_dir", "replay_prefix", "window_size_x", "window_size_y")

@@ -11,7 +11,7 @@ import websocket
 from pysc2.lib import protocol, remote_controller, sc_process
 from smac.env import StarCraft2Env
 
-from aerial.envs.interface import EpisodeLost
+from ..interface import EpisodeLost
 
 _PR_SET_PDEATHSIG = 1
 _LAUNCH_FAILURES = (

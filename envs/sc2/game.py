@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.errors import UserError
-from aerial.envs.interface import BattleBatch, EpisodeLost
-from aerial.envs.maps import load_map
-from aerial.envs.sc2.installation import check_installation
+from ..errors import UserError
+from ..interface import BattleBatch, EpisodeLost
+from ..maps import load_map
+from .installation import check_installation
 
 MAX_LOSSES_IN_A_ROW = 5
 
 
 def _new_client(map_name: str, seed: int) -> Any:
-    from aerial.envs.sc2.client import Client  # Importable only where the installation is whole.
+    from .client import Client  # Importable only where the installation is whole.
 
     # With `continuing_episode`, SMAC's only change is that `info` tells a timeout from other endings.
     return Client(map_name=map_name, seed=seed, continuing_episode=True)
@@ -49,7 +49,7 @@ class RealGame(BattleBatch):
         if self.done[0]:
             self.reward[0] = 0
             return
-        chosen = actions[0].tolist()
+        chosen = self.checked_actions(actions)[0].tolist()
         for agent, action in enumerate(chosen):
             if not (0 <= action < self.spec.n_actions and self.available[0, agent, action]):
                 raise self.refusal(0, agent, action)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata, util
 from pathlib import Path
 
-from aerial.envs.errors import UserError
+from ..errors import UserError
 
 _SMAC_SOURCE = "git+https://github.com/oxwhirl/smac.git@d6aab33f76abc3849c50463a8592a84f59a5ef84"
 _GAME_SOURCE = "https://github.com/Blizzard/s2client-proto#downloads"

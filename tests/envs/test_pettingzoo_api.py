@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pytest
 
 from aerial.envs import make_pettingzoo
@@ -62,3 +63,30 @@ def test_only_a_seed_makes_two_environments_play_the_same_battle():
 
     assert start() != start()
     assert start({"seed": 3}) == start({"seed": 3}) == start(reset_with=3)
+
+
+def test_samples_are_spread_evenly_over_the_actions_that_are_available():
+    env = make_pettingzoo("3m", k=10)
+    observations, _ = env.reset(seed=0)
+    space, mask = env.action_space("agent_0"), observations["agent_0"]["action_mask"]
+    space.seed(0)
+
+    def shares(*given):
+        return np.bincount([space.sample(*given) for _ in range(4000)], minlength=space.n) / 4000
+
+    even = mask / mask.sum()
+    mask[:] = [1, 0, 0, 0, 0, 0, 0, 0, 1]  # The caller's copy.
+    assert shares() == pytest.approx(even, rel=0.15)
+    assert shares(mask) == pytest.approx(mask / 2, rel=0.15)
+    assert space.contains(space.sample())
+
+
+def test_unusual_masks_are_treated_as_gymnasium_treats_them():
+    env = make_pettingzoo("3m")
+    env.reset(seed=0)
+    space = env.action_space("agent_0")
+    assert space.sample(np.zeros(9, np.int8)) == 0
+    assert space.sample(probability=np.eye(9)[8]) == 8
+    for mask in (np.full(9, -1, np.int8), np.ones(8, np.int8), np.ones(9), [1] * 9):
+        with pytest.raises((AssertionError, TypeError, ValueError)):
+            space.sample(mask)
