@@ -1,5 +1,7 @@
 """What a mixer is conditioned on: the one thing in which AERIAL and its ablations differ from QMIX."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +9,7 @@ from aerial.algorithms.episodes import Batch
 from aerial.algorithms.kernels.attention import summed_attention
 from aerial.algorithms.kernels.history import History
 from aerial.algorithms.kernels.modules import StackedLinear
+from aerial.algorithms.kernels.products import matmul
 from aerial.algorithms.networks import mlp
 from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
@@ -71,15 +74,15 @@ class Recurrence(Context):
         normalised = torch.layer_norm(memory, norm.normalized_shape, eps=norm.eps)
         # Weights are stored as [in, out], and are much quicker to work on that way round.
         hidden = self.hidden.weight.mT
-        shift = torch.baddbmm(self.hidden.bias[:, None], norm.bias.expand(heads, 1, -1), hidden)
-        from_normalised = (hidden * norm.weight[:, None]).mT, shift[:, 0]
+        shift = self.hidden.bias + matmul(norm.bias.expand(heads, 1, -1), hidden).squeeze(1)
+        from_normalised = (hidden * norm.weight[:, None]).mT, shift
         # A key's bias shifts all of a query's scores alike, which the softmax ignores.
-        key = self.key.weight * self.size**-0.5
-        to_score = self.query.weight.mT.bmm(key).mT, self.query.bias[:, None].bmm(key)[:, 0]
+        key = self.key.weight * (1 / math.sqrt(self.size))
+        to_score = matmul(self.query.weight.mT, key).mT, matmul(self.query.bias[:, None], key).squeeze(1)
         after_value = per_agent.weight.T
         to_agent = (
-            (self.value.weight.mT @ after_value).mT,
-            torch.addmm(per_agent.bias, self.value.bias, after_value, beta=1 / heads),
+            matmul(self.value.weight.mT, after_value).mT,
+            matmul(self.value.bias, after_value).add(per_agent.bias, alpha=1 / heads),
         )
         attended = summed_attention(normalised, from_normalised, to_score, to_agent)
         return self.pooled(self.after_mean(attended.relu_().mean(1)))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from aerial.algorithms.kernels.activations import Floats
-from aerial.algorithms.kernels.gru import Sizes
+from aerial.algorithms.kernels.layout import Layout, Sizes
 from aerial.algorithms.kernels.packing import place_episode
 from aerial.envs.interface import EnvSpec, input_size
 
@@ -28,12 +28,18 @@ class Episode(NamedTuple):
         return float(self.steps[:, -1].sum(dtype=np.float64))
 
 
+def field_sizes(spec: EnvSpec, with_state: bool) -> list[int]:
+    """A stored row's observations, state, masks, actions and reward."""
+    agents = spec.n_agents
+    return [agents * spec.obs_size, spec.state_size * with_state, agents * spec.n_actions, agents, 1]
+
+
 class StepFields:
     """Room for one episode's rows, with a view of each field. A learner that needs no state stores none."""
 
     def __init__(self, spec: EnvSpec, with_state: bool) -> None:
         rows, agents = spec.episode_limit + 1, spec.n_agents
-        sizes = [agents * spec.obs_size, spec.state_size * with_state, agents * spec.n_actions, agents, 1]
+        sizes = field_sizes(spec, with_state)
         self.steps = np.zeros((rows, sum(sizes)), np.float32)
         obs, self.state, available, self.actions, rewards = np.split(
             self.steps, np.cumsum(sizes[:-1]), axis=1
@@ -46,11 +52,21 @@ class StepFields:
         return Episode(self.steps[: length + (not terminal)].copy(), terminal)
 
 
+def random_episode(spec: EnvSpec, length: int, with_state: bool, rng: np.random.Generator) -> Episode:
+    """Noise with legal actions, for trials and timings."""
+    fields = StepFields(spec, with_state)
+    fields.steps[: length + 1] = rng.random((length + 1, fields.steps.shape[1]), np.float32)
+    fields.actions[:] = rng.integers(spec.n_actions, size=fields.actions.shape)
+    fields.available[:] = fields.available < 0.6
+    np.put_along_axis(fields.available, fields.actions[..., None].astype(int), 1, axis=2)
+    return fields.episode(length, terminal=True)
+
+
 @dataclass(frozen=True)
 class Batch:
     """One row for each step of each episode: first all steps 0, then all steps 1, and so on."""
 
-    sizes: Sizes  # [longest episode]: the rows at each step; the longest episodes come first
+    sizes: Sizes | Layout  # the rows at each step, or in a captured update their layout
     inputs: Tensor  # [rows, agents, input size]
     state: Tensor  # [rows, state size], with no columns if the learner uses no state
     available: Tensor  # [rows, agents, actions]
@@ -60,21 +76,44 @@ class Batch:
     continues: Tensor  # [rows]: 1 where the episode has a next row, else 0
     shares: Tensor  # [rows]: 1 / real steps, and 0 in rows that are only bootstrapped from
 
+    @property
+    def is_one_step(self) -> bool:
+        return not isinstance(self.sizes, Layout) and len(self.sizes) == 1
+
     def at_next_step(self, values: Tensor) -> Tensor:
         """[rows] to [rows], with 0 after a terminal step."""
         return values[self.next_row] * self.continues
 
     def mean(self, values: Tensor) -> Tensor:
         """The mean of [rows] over real steps."""
-        return values @ self.shares
+        return (values * self.shares).sum()
+
+
+class RowOrder(NamedTuple):
+    """For each row of a batch: its step, its episode, and the fields of `Batch` that follow from those."""
+
+    step: Sizes
+    rank: Sizes
+    next_row: Sizes
+    continues: Floats
+    shares: Floats
+
+
+def order_rows(episodes: Sequence[Episode], rows: Sizes) -> RowOrder:
+    """`episodes` come longest first, and get these numbers of `rows`. Any beyond their own are padding."""
+    step, rank = np.nonzero(np.arange(rows[0])[:, None] < rows)
+    continues = step + 1 < np.array([len(episode.steps) for episode in episodes])[rank]
+    next_row = np.arange(len(step)) + np.bincount(step)[step] * continues
+    real = step < np.array([episode.length for episode in episodes])[rank]
+    shares = (real / np.count_nonzero(real)).astype(np.float32)
+    return RowOrder(step, rank, next_row, continues.astype(np.float32), shares)
 
 
 def pack(episodes: Sequence[Episode], spec: EnvSpec, with_state: bool, device: torch.device) -> Batch:
     episodes = sorted(episodes, key=lambda episode: -len(episode.steps))
-    lengths = np.array([len(episode.steps) for episode in episodes])
-    step_of_row, rank_of_row = np.nonzero(np.arange(lengths[0])[:, None] < lengths)
-    sizes = np.bincount(step_of_row)
-    first_rows, rows, agents = sizes.cumsum() - sizes, len(step_of_row), spec.n_agents
+    order = order_rows(episodes, np.array([len(episode.steps) for episode in episodes]))
+    sizes = np.bincount(order.step)
+    first_rows, rows, agents = sizes.cumsum() - sizes, len(order.step), spec.n_agents
 
     inputs = np.empty((rows, agents, input_size(spec)), np.float32)
     state = np.empty((rows, spec.state_size * with_state), np.float32)
@@ -84,9 +123,5 @@ def pack(episodes: Sequence[Episode], spec: EnvSpec, with_state: bool, device: t
     for rank, episode in enumerate(episodes):
         place_episode(episode.steps, rank, *destinations)
 
-    continues = step_of_row + 1 < lengths[rank_of_row]
-    next_row = np.arange(rows) + sizes[step_of_row] * continues
-    real = continues | np.array([episode.terminal for episode in episodes])[rank_of_row]
-    shares = (real / np.count_nonzero(real)).astype(np.float32)
-    arrays = inputs, state, available, actions, rewards, next_row, continues.astype(np.float32), shares
+    arrays = inputs, state, available, actions, rewards, order.next_row, order.continues, order.shares
     return Batch(sizes, *(torch.from_numpy(array).to(device) for array in arrays))

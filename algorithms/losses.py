@@ -33,7 +33,7 @@ class Estimates:
     def target(self) -> Tensor:
         """y: the reward plus the discounted `greedy_value` of the next step."""
         batch = self._batch
-        if len(batch.sizes) == 1:  # No next step: most batches of a Dec-Tiger team that opens a door at once.
+        if batch.is_one_step:  # No next step: most batches of a Dec-Tiger team that opens a door at once.
             return batch.rewards
         return batch.rewards.add(batch.at_next_step(self.greedy_value), alpha=self._gamma)
 

@@ -3,12 +3,15 @@
 import math
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.episodes import Batch, Episode
 from aerial.algorithms.kernels.bridge import backward_in_place
+from aerial.algorithms.kernels.categorical import log_probability_and_entropy
 from aerial.algorithms.kernels.modules import accelerate
 from aerial.algorithms.kernels.rmsprop import RMSprop
+from aerial.algorithms.kernels.sparing import only_where
 from aerial.algorithms.learner import Learner, Update
 from aerial.algorithms.networks import Agent, mlp
 from aerial.algorithms.ppo_maths import (
@@ -16,9 +19,9 @@ from aerial.algorithms.ppo_maths import (
     clipped_surrogate,
     clipped_value_error,
     generalised_advantages,
-    log_probability_and_entropy,
     standardised,
 )
+from aerial.algorithms.unroll import unroll
 from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
 
@@ -38,16 +41,18 @@ class Critic(nn.Module):
             nn.Linear(spec.state_size, width),
             nn.Linear(input_size(spec), width),
         )
-        bound = (spec.state_size + input_size(spec)) ** -0.5
+        bound = 1 / math.sqrt(spec.state_size + input_size(spec))
         for parameter in self.parameters():
             nn.init.uniform_(parameter, -bound, bound)
         self.from_input.bias.requires_grad_(False).zero_()
         self.rest = mlp(width, width, 1)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """[rows, agents]"""
-        hidden = self.from_input(batch.inputs).add_(self.from_state(batch.state.unsqueeze(1))).relu_()
-        return self.rest(hidden).squeeze(2)
+    def _values(self, inputs: Tensor, from_state: Tensor) -> Tensor:
+        return self.rest(self.from_input(inputs).add_(from_state).relu_()).squeeze(-1)
+
+    def forward(self, batch: Batch, needed: Tensor) -> Tensor:
+        """[rows, agents], right wherever `needed`."""
+        return only_where(needed, self._values, batch.inputs, self.from_state(batch.state.unsqueeze(1)))
 
 
 class Mappo(Learner):
@@ -78,14 +83,17 @@ class Mappo(Learner):
         """Reports the last epoch's loss and gradient norm, of the actor and the critic together."""
         settings, batch = self.settings, self.pack(episodes)
         shares = acting_shares(batch)
+        acting = shares > 0
         for epoch in range(settings.ppo_epochs):
             log_probability, entropy = log_probability_and_entropy(
-                self.actor(batch)[0], batch.available, batch.actions
+                unroll(self.actor, self.spec, batch)[0], batch.available, batch.actions
             )
-            values = self.critic(batch)
+            values = self.critic(batch, acting)
             if epoch == 0:
                 # The weights have not changed since these episodes were played.
-                old_log_probability, old_values = log_probability.detach(), values.detach()
+                with torch.no_grad():
+                    old_values = torch.where(acting, values, self.critic(batch, ~acting))
+                old_log_probability = log_probability.detach()
                 advantages, value_targets = self._targets(batch, old_values, shares)
             surrogate = clipped_surrogate(
                 log_probability - old_log_probability, advantages, settings.ppo_clip

@@ -7,7 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.kernels.choice import greedy_actions
+from aerial.algorithms.kernels.elementwise import elu, sigmoid
 from aerial.algorithms.kernels.modules import StackedMlp
+from aerial.algorithms.kernels.products import monotonic_layer
+from aerial.algorithms.kernels.sparing import only_where
 from aerial.algorithms.networks import mlp
 from aerial.envs.interface import EnvSpec
 from aerial.experiment.settings import RunSettings
@@ -57,9 +60,7 @@ class QmixMixer(nn.Module):
         self.v = mlp(context_size, width, 1)
 
     def forward(self, choice: Choice, context: Tensor) -> Tensor:
-        q = choice.chosen
-        w1 = self.w1(context).abs().view(*q.shape, -1)
-        hidden = nn.functional.elu((q.unsqueeze(2) * w1).sum(1) + self.b1(context))
+        hidden = elu(monotonic_layer(choice.chosen, self.w1(context), self.b1(context)))
         return (hidden * self.w2(context).abs()).sum(1) + self.v(context).squeeze(1)
 
 
@@ -75,14 +76,18 @@ class QplexMixer(nn.Module):
         self.agent_gate = StackedMlp(kernels, context_size, hyper, hyper, agents)
         self.action_gate = StackedMlp(kernels, context_size + agents * spec.n_actions, hyper, hyper, agents)
 
+    def _lambdas(self, context: Tensor, joint_action: Tensor) -> Tensor:
+        with_action = torch.cat([context, joint_action], 1)
+        gates = sigmoid(self.agent_gate(context)) * sigmoid(self.action_gate(with_action))
+        return ((self.scale(context).abs() + 1e-10) * gates).sum(0)
+
     def forward(self, choice: Choice, context: Tensor) -> Tensor:
         w = self.w(context).abs() + 1e-10
-        with_action = torch.cat([context, choice.one_hot], 1)
-        gates = self.agent_gate(context).sigmoid() * self.action_gate(with_action).sigmoid()
-        lambdas = ((self.scale(context).abs() + 1e-10) * gates).sum(0)
         with torch.no_grad():
             best = choice.best
         advantages = (w * (choice.chosen - best)).detach()
+        # Where every agent took its best action, lambda is multiplied by zero.
+        lambdas = only_where(advantages.any(1), self._lambdas, context, choice.one_hot)
         return (w * choice.chosen + self.v(context) + advantages * (lambdas - 1)).sum(1)
 
 

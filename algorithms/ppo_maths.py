@@ -1,9 +1,13 @@
 """PPO's targets and losses (Schulman et al. 2017), as functions of packed rows."""
 
+import math
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.episodes import Batch
+from aerial.algorithms.kernels.elementwise import exp
 
 _SMALLEST_VARIANCE = 1e-2
 
@@ -12,6 +16,7 @@ def generalised_advantages(batch: Batch, values: Tensor, gamma: float, gae_lambd
     """[rows, agents] to [rows, agents]: the sum over l of (gamma lambda)^l times the TD error l steps on."""
     next_values = values[batch.next_row] * batch.continues[:, None]
     errors = (batch.rewards[:, None] + gamma * next_values - values) * (batch.shares > 0)[:, None]
+    assert isinstance(batch.sizes, np.ndarray)
     steps = errors.split(batch.sizes.tolist())
     for step, following in zip(steps[-2::-1], steps[:0:-1], strict=True):
         step[: len(following)].add_(following, alpha=gamma * gae_lambda)
@@ -20,21 +25,12 @@ def generalised_advantages(batch: Batch, values: Tensor, gamma: float, gae_lambd
 
 def standardised(values: Tensor, shares: Tensor) -> Tensor:
     centred = values - (shares * values).sum()
-    return centred / ((shares * centred.square()).sum().sqrt() + 1e-5)
-
-
-def log_probability_and_entropy(logits: Tensor, available: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-    """Of the softmax over available actions: [..., actions] to two of [...]."""
-    # torch's softmax is several times faster along a first axis than along a short last one.
-    masked = torch.add(logits, ~available, alpha=-1e10).movedim(-1, 0).contiguous()
-    log_policy = masked.log_softmax(0)
-    entropy = -(masked.softmax(0) * log_policy).sum(0)
-    return log_policy.gather(0, actions.unsqueeze(0)).squeeze(0), entropy
+    return centred / (math.sqrt((shares * centred.square()).sum().item()) + 1e-5)
 
 
 def clipped_surrogate(log_ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
     """min(ratio A, clipped ratio A). Where clipping binds it is a constant, which spares autograd's work."""
-    ratio = log_ratio.exp()
+    ratio = exp(log_ratio)
     surrogate, clipped = ratio * advantages, ratio.detach().clamp(1 - clip, 1 + clip) * advantages
     return torch.where(clipped < surrogate, clipped, surrogate)
 
@@ -63,7 +59,7 @@ class RunningMoments(nn.Module):
         if not count:
             return 0.0, 1.0
         mean = total / count
-        return mean, max(square_total / count - mean**2, _SMALLEST_VARIANCE) ** 0.5
+        return mean, math.sqrt(max(square_total / count - mean * mean, _SMALLEST_VARIANCE))
 
     def normalise(self, returns: Tensor) -> Tensor:
         mean, deviation = self._mean_and_deviation()

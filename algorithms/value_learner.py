@@ -50,21 +50,35 @@ class ValueLearner(Learner):
         return settings.epsilon_start + progress * (settings.epsilon_end - settings.epsilon_start)
 
     def learn(self, episode: Episode, number: int, rng: np.random.Generator) -> Update | None:
-        settings, replay = self.settings, self.episodes
-        replay.append(episode)
-        del replay[: -settings.replay_episodes]
-        if len(replay) < settings.batch_episodes:
+        self.store(episode)
+        drawn = self.draw(len(self.episodes), rng)
+        if not drawn:
             return None
-        drawn = rng.choice(len(replay), settings.batch_episodes, replace=False)
-        update = self.update([replay[index] for index in drawn.tolist()])
-        if number % settings.target_interval_episodes == 0:
-            self.target.load_state_dict((self.central or self.team).state_dict())
+        update = self.update([self.episodes[index] for index in drawn])
+        self.copy_to_target_if_due(number)
         return update
 
+    def store(self, episode: Episode) -> None:
+        self.episodes.append(episode)
+        del self.episodes[: -self.settings.replay_episodes]
+
+    def draw(self, stored: int, rng: np.random.Generator) -> list[int]:
+        """A batch's indices among so many episodes, or none if they are too few."""
+        wanted = self.settings.batch_episodes
+        return rng.choice(stored, wanted, replace=False).tolist() if stored >= wanted else []
+
+    def copy_to_target_if_due(self, number: int) -> None:
+        if number % self.settings.target_interval_episodes == 0:
+            self.target.load_state_dict((self.central or self.team).state_dict())
+
     def update(self, episodes: list[Episode]) -> Update:
-        loss = self.loss(self.pack(episodes))
-        backward_in_place(loss)
+        loss = self.backpropagate(self.pack(episodes))
         return Update(loss.item(), self.optimiser.step())
+
+    def backpropagate(self, batch: Batch) -> Tensor:
+        loss = self.loss(batch)
+        backward_in_place(loss)
+        return loss
 
     def loss(self, batch: Batch) -> Tensor:
         team, choice = self.team(batch, batch.actions)

@@ -4,23 +4,13 @@ import statistics
 
 import numpy as np
 
-from aerial.algorithms.episodes import Episode, StepFields
+from aerial.algorithms.episodes import random_episode
 from aerial.algorithms.learner import build_learner
 from aerial.envs import env_spec
-from aerial.envs.interface import EnvSpec
 from aerial.experiment.costs import EPISODE_STEPS
 from aerial.experiment.settings import resolve
 from benchmarks.core import Core, times
 from benchmarks.floor import floor_seconds
-
-
-def random_episode(spec: EnvSpec, length: int, with_state: bool, rng: np.random.Generator) -> Episode:
-    fields = StepFields(spec, with_state)
-    fields.steps[: length + 1] = rng.random((length + 1, fields.steps.shape[1]), np.float32)
-    fields.actions[:] = rng.integers(spec.n_actions, size=fields.actions.shape)
-    fields.available[:] = fields.available < 0.6
-    np.put_along_axis(fields.available, fields.actions[..., None].astype(int), 1, axis=2)
-    return fields.episode(length, terminal=True)
 
 
 def time_update(algorithm: str, env: str, core: Core, repeats: int = 9) -> tuple[float, float]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.algorithms.kernels.simd import LANES, columns, if_less, load, scale_by_exponent, store
+from aerial.algorithms.kernels.simd import LANES, columns, fma, if_less, load, scale_by_exponent, store
 from aerial.envs.jit import jit
 
 Floats = NDArray[np.float32]
 
-_LOG_2 = math.log(2)
+_LOG_2 = 0.6931471805599453
 # Adding this rounds to an integer, and leaves that integer plus the exponent's bias in the low bits.
 _ROUNDER = 1.5 * 2**23 + 127
 
@@ -19,9 +19,10 @@ _ROUNDER = 1.5 * 2**23 + 127
 @jit(forceinline=True)
 def exp(x: Any) -> Any:
     x = if_less((x, -80.0, -80.0, if_less((80.0, x, 80.0, x))))
-    biased = x * (1 / _LOG_2) + _ROUNDER
-    r = x - (biased - _ROUNDER) * _LOG_2
-    series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    biased = fma((x, 1 / _LOG_2, _ROUNDER))
+    r = fma((biased - _ROUNDER, -_LOG_2, x))
+    series = fma((fma((fma((r, 1 / 720, 1 / 120)), r, 1 / 24)), r, 1 / 6))
+    series = fma((fma((fma((series, r, 1 / 2)), r, 1.0)), r, 1.0))
     return scale_by_exponent((series, biased))
 
 
@@ -33,6 +34,26 @@ def sigmoid(x: Any) -> Any:
 @jit(forceinline=True)
 def tanh(x: Any) -> Any:
     return 1.0 - 2.0 / (1.0 + exp(x + x))
+
+
+@jit("void(f4[:, ::1])")
+def exponentiate(values: Floats) -> None:
+    flat = values.reshape(1, -1)
+    for first in range(0, flat.size, LANES):
+        at = columns(first, flat.size)
+        store(flat, 0, at, exp(load(flat, 0, at)))
+
+
+@jit("f8(f8)")
+def log(x: float) -> float:
+    """Of one positive number, to about 1e-9. The C library's depends on its version and on the processor."""
+    fraction, exponent = math.frexp(x)
+    if fraction < 0.7:
+        fraction, exponent = 2 * fraction, exponent - 1
+    ratio = (fraction - 1) / (fraction + 1)
+    square = ratio * ratio
+    series = 1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square / 9)))
+    return 2 * ratio * series + exponent * _LOG_2
 
 
 @jit("void(f4[:, :], f4[:, :], f4[:, :])")

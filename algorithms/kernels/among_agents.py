@@ -4,8 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from aerial.algorithms.kernels.activations import Floats, exp
-from aerial.algorithms.kernels.simd import LANES, WIDE_LANES, columns, load, store, total, wide_columns
+from aerial.algorithms.kernels.activations import Floats, exponentiate
+from aerial.algorithms.kernels.simd import (
+    LANES,
+    WIDE_LANES,
+    columns,
+    columns_by_16,
+    columns_by_64,
+    fma,
+    load,
+    store,
+    total,
+    wide_columns,
+)
 from aerial.envs.jit import jit
 
 
@@ -23,12 +34,12 @@ def _add_dots(left: Floats, right: Floats, out: Floats, at: Any) -> None:
 def pairwise_dots(left: Floats, right: Floats, out: Floats) -> None:
     """Within each step, out = left @ right'."""
     width = left.shape[1]
-    wide_end = width - width % WIDE_LANES
+    wide_end = width - width % 64
     out.reshape(-1)[:] = 0
-    for first in range(0, wide_end, WIDE_LANES):
-        _add_dots(left, right, out, wide_columns(first, width))
-    for first in range(wide_end, width, LANES):
-        _add_dots(left, right, out, columns(first, width))
+    for first in range(0, wide_end, 64):
+        _add_dots(left, right, out, columns_by_64(first, width))
+    for first in range(wide_end, width, 16):
+        _add_dots(left, right, out, columns_by_16(first, width))
 
 
 @jit(forceinline=True)
@@ -39,7 +50,7 @@ def _mix_columns(shares: Floats, values: Floats, out: Floats, at: Any) -> None:
         for agent in range(agents):
             mixed = shares[step, agent, 0] * load(values, first, at)
             for other in range(1, agents):
-                mixed += shares[step, agent, other] * load(values, first + other, at)
+                mixed = fma((shares[step, agent, other], load(values, first + other, at), mixed))
             store(out, first + agent, at, mixed)
 
 
@@ -64,10 +75,7 @@ def softmax(scores: Floats) -> None:
             largest = max(largest, scores[row, other])
         for other in range(agents):
             scores[row, other] -= largest
-    flat = scores.reshape(1, -1)
-    for first in range(0, flat.size, LANES):
-        at = columns(first, flat.size)
-        store(flat, 0, at, exp(load(flat, 0, at)))
+    exponentiate(scores)
     for row in range(count):
         row_sum = np.float32(0)
         for other in range(agents):

@@ -37,10 +37,13 @@ def summed_attention(x: Tensor, hidden: Affine, query: Affine, output: Affine) -
         raise NotImplementedError("the attention kernel passes no gradient to its input")
     if is_fast(x):
         return run_kernel(_Attention, x, *hidden, *query, *output)
-    before_query, keys, values = dense(x, hidden, [True]).chunk(3, dim=-1)
-    queries = before_query @ query[0].mT[:, None] + query[1][:, None, None]
-    mixed = (queries @ keys.mT).softmax(-1) @ values
-    return (mixed @ output[0].mT[:, None] + output[1][:, None, None]).sum(0)
+    # Head by head, as a GPU is slow at a batch of a few products that are each summed over all rows.
+    heads = []
+    for parameters in zip(*hidden, *query, *output, strict=True):
+        before_query, keys, values = dense(x, parameters[:2], [True]).chunk(3, dim=-1)
+        queries = dense(before_query, parameters[2:4], [False])
+        heads.append(dense((queries @ keys.mT).softmax(-1) @ values, parameters[4:], [False]))
+    return sum(heads[1:], heads[0])
 
 
 @jit("UniTuple(f4[:, ::1], 4)(f4[:, ::1], i8, i8)", forceinline=True)

@@ -61,10 +61,14 @@ def affine_arrays(parameters: Sequence[Tensor]) -> tuple[Floats, ...]:
     return tuple([np.ascontiguousarray(_view(each, index % 2 == 1)) for index, each in enumerate(parameters)])
 
 
-def affine_gradients(parameters: Sequence[Tensor]) -> tuple[tuple[Floats, ...], list[Tensor | None]]:
-    """Arrays that a kernel adds the gradients of `affine_arrays` to, and what `backward` then returns."""
+def refuse_second_derivatives() -> None:
     if torch.is_grad_enabled():
         raise NotImplementedError("second derivatives need the forward pass to run under `plain_torch()`")
+
+
+def affine_gradients(parameters: Sequence[Tensor]) -> tuple[tuple[Floats, ...], list[Tensor | None]]:
+    """Arrays that a kernel adds the gradients of `affine_arrays` to, and what `backward` then returns."""
+    refuse_second_derivatives()
     sums: list[Floats] = []
     returned: list[Tensor | None] = []
     in_place = _in_place.get()
@@ -81,7 +85,7 @@ def affine_gradients(parameters: Sequence[Tensor]) -> tuple[tuple[Floats, ...], 
     return tuple(sums), returned
 
 
-def run_kernel(kernel: Any, *arguments: Any) -> Tensor:
+def run_kernel(kernel: Any, *arguments: Any) -> Any:
     """Apply an autograd function, without autograd's bookkeeping when no gradient is wanted."""
     if not torch.is_grad_enabled():
         return kernel.forward(None, *arguments)

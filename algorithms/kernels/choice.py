@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from aerial.algorithms.kernels.activations import Floats
+from aerial.algorithms.kernels.activations import Floats, exponentiate
 from aerial.algorithms.kernels.bridge import is_fast, rows_of
 from aerial.envs.jit import jit
 
@@ -58,9 +58,13 @@ def explore(available: Masks, coins: NDArray[np.float64], epsilon: float, action
 @jit("void(f4[:, ::1], boolean[:, ::1], f8[::1], i8[::1])")
 def sample_softmax(logits: Floats, available: Masks, coins: NDArray[np.float64], actions: Actions) -> None:
     """Replace the greedy `actions` by draws from the softmax over available actions."""
-    weights = np.empty(available.shape[1])
+    weights = np.empty_like(logits)
+    for row in range(len(coins)):
+        for action in range(weights.shape[1]):
+            weights[row, action] = logits[row, action] - logits[row, actions[row]]
+    exponentiate(weights)
+    allowed = np.empty(weights.shape[1])
     for row, coin in enumerate(coins):
-        for action in range(len(weights)):
-            gap = logits[row, action] - logits[row, actions[row]]
-            weights[action] = math.exp(gap) if available[row, action] else 0
-        actions[row] = _draw(weights, coin)
+        for action in range(len(allowed)):
+            allowed[action] = weights[row, action] if available[row, action] else 0
+        actions[row] = _draw(allowed, coin)

@@ -31,7 +31,7 @@ def dense(x: Tensor, parameters: Sequence[Tensor], relus: Sequence[bool]) -> Ten
         return run_kernel(_Dense, x, relus, *parameters)
     y = x.reshape(-1, x.shape[-1])
     for weight, bias, relu in zip(parameters[::2], parameters[1::2], relus, strict=True):
-        y = y @ weight.mT + bias.unsqueeze(-2)
+        y = y @ weight.mT + bias.unsqueeze(1) if weight.ndim == 3 else torch.addmm(bias, y, weight.T)
         y = y.relu() if relu else y
     return y.reshape(*y.shape[:-2], *x.shape[:-1], -1)
 

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from aerial.algorithms.kernels.activations import Floats, sigmoid, tanh
 from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
 from aerial.algorithms.kernels.hooks import is_intercepted
+from aerial.algorithms.kernels.layout import Sizes
 from aerial.algorithms.kernels.matmul import (
     add_affine_gradients,
     fetching_product,
@@ -18,10 +17,9 @@ from aerial.algorithms.kernels.matmul import (
     transposed,
     zeros,
 )
-from aerial.algorithms.kernels.simd import LANES, columns, load, store
+from aerial.algorithms.kernels.simd import LANES, columns, fma, load, store
 from aerial.envs.jit import jit
 
-Sizes = NDArray[np.int64]
 Arrays = tuple[Floats, ...]
 
 _BLOCK_ROWS = 96
@@ -49,32 +47,40 @@ def packed_gru(cell: nn.GRUCell, x: Tensor, sizes: Sizes) -> Tensor:
     return torch.cat(outputs).view(*x.shape[:2], -1)
 
 
-@jit(f"void(f4[:, :], f4[:, :], {_WEIGHTS}, f4[:, :], f4[:, :], f4[:, :], f4[:, :])")
-def gru_step(
-    x: Floats, before: Floats, weights: Arrays, work: Floats, gates: Floats, after: Floats, next_x: Floats
+@jit(f"void({'f4[:, :], ' * 4} f4[:, :])")
+def apply_gates(
+    from_input: Floats, from_memory: Floats, before: Floats, gates: Floats, after: Floats
 ) -> None:
-    """`work` has two rows of 3 widths for each row of `x`. `gates` [rows, 4 widths] is kept unless empty."""
+    """Spoils `from_memory`. `gates` [rows, 4 widths] is kept unless empty."""
     count, width = after.shape
-    from_input, from_memory = work[:count], work[count : 2 * count]
-    fetching_product(x, weights[0][0], weights[1][0], from_input, False, gates, after)
-    fetching_product(before, weights[2][0], weights[3][0], from_memory, False, next_x, before[:0])
     for first in range(0, width, LANES):
         at_r, at_z = columns(first, width), columns(width + first, 2 * width)
         at_n, at_m = columns(2 * width + first, 3 * width), columns(3 * width + first, 4 * width)
         for row in range(count):
-            store(from_input, row, at_r, sigmoid(load(from_input, row, at_r) + load(from_memory, row, at_r)))
-            store(from_input, row, at_z, sigmoid(load(from_input, row, at_z) + load(from_memory, row, at_z)))
+            store(from_memory, row, at_r, sigmoid(load(from_input, row, at_r) + load(from_memory, row, at_r)))
+            store(from_memory, row, at_z, sigmoid(load(from_input, row, at_z) + load(from_memory, row, at_z)))
         # Two short loops overlap more of their rows in the processor than one long one.
         for row in range(count):
-            reset, update = load(from_input, row, at_r), load(from_input, row, at_z)
+            reset, update = load(from_memory, row, at_r), load(from_memory, row, at_z)
             remembered = load(from_memory, row, at_n)
-            candidate = tanh(load(from_input, row, at_n) + reset * remembered)
-            store(after, row, at_r, candidate + update * (load(before, row, at_r) - candidate))
+            candidate = tanh(fma((reset, remembered, load(from_input, row, at_n))))
+            store(after, row, at_r, fma((update, load(before, row, at_r) - candidate, candidate)))
             if len(gates):
                 store(gates, row, at_r, reset)
                 store(gates, row, at_z, update)
                 store(gates, row, at_n, candidate)
                 store(gates, row, at_m, remembered)
+
+
+@jit(f"void(f4[:, :], f4[:, :], {_WEIGHTS}, f4[:, :], f4[:, :], f4[:, :], f4[:, :])")
+def gru_step(
+    x: Floats, before: Floats, weights: Arrays, work: Floats, gates: Floats, after: Floats, next_x: Floats
+) -> None:
+    """`work` has two rows of 3 widths for each row of `x`."""
+    from_input, from_memory = work[: len(x)], work[len(x) : 2 * len(x)]
+    fetching_product(x, weights[0][0], weights[1][0], from_input, False, gates, after)
+    fetching_product(before, weights[2][0], weights[3][0], from_memory, False, next_x, before[:0])
+    apply_gates(from_input, from_memory, before, gates, after)
 
 
 @jit(f"void(f4[:, :], i8[:], {_WEIGHTS}, f4[:, :], f4[:, :])")
@@ -92,7 +98,7 @@ def _forward(x: Floats, sizes: Sizes, weights: Arrays, gates: Floats, hidden: Fl
 
 
 @jit(f"void({'f4[:, :], ' * 5} f4[:, :])")
-def _gate_gradients(
+def gate_gradients(
     before: Floats, gates: Floats, d_after: Floats, carried: Floats, d_input: Floats, d_memory: Floats
 ) -> None:
     """`carried` comes in as the gradient from later steps, and leaves as the part that skips the gates."""
@@ -143,7 +149,7 @@ def _backward(
                 carried[first:end],
             )
             d_input, d_memory = work[: end - first], work[_BLOCK_ROWS : _BLOCK_ROWS + end - first]
-            _gate_gradients(before, gates[rows], d_hidden[rows], d_before, d_input, d_memory)
+            gate_gradients(before, gates[rows], d_hidden[rows], d_before, d_input, d_memory)
             add_affine_gradients(before, d_memory, sums[2][0], sums[3][0], x[rows], d_x[rows])
             add_affine_gradients(x[rows], d_input, sums[0][0], sums[1][0], gates[ahead], d_hidden[ahead])
             fetching_product(d_input, to_input, nothing, d_x[rows], False, hidden[ahead_before], nothing)

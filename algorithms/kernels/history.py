@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of
-from aerial.algorithms.kernels.gru import Sizes
+from aerial.algorithms.kernels.layout import Layout, Sizes, layout_of
 from aerial.algorithms.kernels.matmul import add_affine_gradients, fetching_product, product, zeros
 from aerial.envs.jit import jit
 
@@ -21,21 +20,21 @@ class History(NamedTuple):
 
     state: Tensor  # [rows, state size]
     inputs: Tensor  # [rows, size of one step]
-    sizes: Sizes
+    sizes: Sizes | Layout
 
 
 def history_linear(history: History, weight: Tensor, bias: Tensor) -> Tensor:
     state, inputs, sizes = history
     state_end = state.shape[1]
-    used_end = state_end + len(sizes) * inputs.shape[1]
+    steps = len(sizes.first_rows if isinstance(sizes, Layout) else sizes)
+    used_end = state_end + steps * inputs.shape[1]
     if used_end > weight.shape[1]:
         raise ValueError(f"a layer of {weight.shape[1]} inputs was given a history of {used_end}")
     if is_fast(inputs):
         return _HistoryLinear.apply(history, weight, bias)
-    by_step = pad_sequence(list(inputs.split(sizes.tolist())), batch_first=True)
-    running = (by_step @ weight[:, state_end:used_end].T.reshape(len(sizes), inputs.shape[1], -1)).cumsum(0)
-    past = torch.cat([step[:size] for step, size in zip(running, sizes.tolist(), strict=True)])
-    return past + state @ weight[:, :state_end].T + bias
+    layout = layout_of(sizes, inputs.device)
+    by_step = layout.spread(inputs) @ weight[:, state_end:used_end].T.reshape(steps, inputs.shape[1], -1)
+    return layout.collect(by_step.cumsum(0)) + torch.addmm(bias, state, weight[:, :state_end].T)
 
 
 @jit("void(f4[:, :], f4[:, :], i8[:], f4[:, :], f4[:, :], f4[:, :])")
@@ -76,6 +75,7 @@ class _HistoryLinear(torch.autograd.Function):
         weight, bias = affine_arrays(parameters)
         y = torch.empty(len(history.inputs), weight.shape[2])
         ctx.history = state, inputs, sizes = rows_of(history.state), rows_of(history.inputs), history.sizes
+        assert not isinstance(sizes, Layout)
         _forward(state, inputs, sizes, weight[0], bias[0], y.numpy())
         ctx.save_for_backward(*parameters)
         return y

@@ -15,10 +15,12 @@ from aerial.algorithms.kernels.simd import (
     WIDE_LANES,
     columns,
     double_columns,
+    fma,
     if_less,
     load,
     request,
     store,
+    transpose_8_by_8,
     wide_columns,
 )
 from aerial.envs.jit import jit
@@ -57,12 +59,12 @@ def _tile(
         address, other_address = address + stride, other_address + other_stride
         depth = np.uint64(signed_depth)  # spares Numba's test for a negative index
         factor = load(b, signed_depth, at)
-        c0 += a[r0, depth] * factor
-        c1 += a[r1, depth] * factor
-        c2 += a[r2, depth] * factor
-        c3 += a[r3, depth] * factor
-        c4 += a[r4, depth] * factor
-        c5 += a[r5, depth] * factor
+        c0 = fma((a[r0, depth], factor, c0))
+        c1 = fma((a[r1, depth], factor, c1))
+        c2 = fma((a[r2, depth], factor, c2))
+        c3 = fma((a[r3, depth], factor, c3))
+        c4 = fma((a[r4, depth], factor, c4))
+        c5 = fma((a[r5, depth], factor, c5))
     store(out, r0, at, if_less((c0, floor, floor, c0)))
     store(out, r1, at, if_less((c1, floor, floor, c1)))
     store(out, r2, at, if_less((c2, floor, floor, c2)))
@@ -149,10 +151,16 @@ def scratch(rows: int, width: int) -> Floats:
 
 @jit("f4[:, ::1](f4[:, :])")
 def transposed(matrix: Floats) -> Floats:
-    result = scratch(matrix.shape[1], matrix.shape[0])
-    for row in range(result.shape[0]):
-        for column in range(result.shape[1]):
-            result[row, column] = matrix[column, row]
+    rows, width = matrix.shape
+    result = scratch(width, rows)
+    if min(rows, width) < 8 or matrix.strides[1] != 4:
+        for column in range(width):
+            for row in range(rows):
+                result[column, row] = matrix[row, column]
+    else:
+        for row in range(0, rows, 8):
+            for column in range(0, width, 8):
+                transpose_8_by_8(matrix, min(row, rows - 8), min(column, width - 8), result)
     return result
 
 

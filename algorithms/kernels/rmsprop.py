@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.bridge import is_fast
 from aerial.algorithms.kernels.matmul import CACHE_LINE, padded
+from aerial.algorithms.kernels.simd import columns_by_64, fma, load, total
 from aerial.envs.jit import jit
 from aerial.experiment.settings import RunSettings
 
@@ -37,19 +38,22 @@ def flatten_parameters(parameters: Mapping[str, nn.Parameter]) -> Tensor:
     return flat
 
 
-@jit("f8(f4[:, ::1], boolean[::1])", fastmath={"reassoc", "contract"})
+@jit("f8(f4[:, ::1], boolean[::1])")
 def _norm(gradient: Floats, touched: NDArray[np.bool_]) -> float:
     square_sum = 0.0
     for block in range(len(gradient)):
-        block_sum = np.float32(0)
-        for index in range(_BLOCK):
-            block_sum += gradient[block, index] * gradient[block, index]
+        part = load(gradient, block, columns_by_64(0, _BLOCK))
+        squares = part * part
+        for first in range(64, _BLOCK, 64):
+            part = load(gradient, block, columns_by_64(first, _BLOCK))
+            squares = fma((part, part, squares))
+        block_sum = total(squares)
         touched[block] = block_sum != 0
         square_sum += float(block_sum)
     return math.sqrt(square_sum)
 
 
-@jit("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], boolean[::1], i8[::1], f4, f4, f8, f4)", fastmath={"contract"})
+@jit("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], boolean[::1], i8[::1], f4, f4, f8, f4)")
 def _step(
     values: Floats,
     gradient: Floats,
@@ -108,7 +112,21 @@ class RMSprop(nn.Module):
     def step(self) -> float:
         """Apply the gradient and zero it. Returns its norm before clipping."""
         self._reattach()
-        return self._fast_step() if is_fast(self.values) else self._plain_step()
+        return self._fast_step() if is_fast(self.values) else self.step_on_device().item()
+
+    def step_on_device(self) -> Tensor:
+        """`step` in plain torch, which never waits for a GPU."""
+        self._reattach()
+        settings, alpha = self.settings, self.settings.rmsprop_alpha
+        norm = torch.linalg.vector_norm(self.gradient)
+        clipped = self.gradient * (settings.max_gradient_norm / (norm + 1e-6)).clamp_(max=1)
+        self.mean_square *= alpha ** (self.idle_steps[:, None] + 1)
+        self.mean_square.addcmul_(clipped, clipped, value=1 - alpha)
+        denominator = self.mean_square.sqrt().add_(settings.rmsprop_eps)
+        self.values.addcdiv_(clipped, denominator, value=-settings.learning_rate)
+        self.gradient.zero_()
+        self.idle_steps.zero_()
+        return norm
 
     def _reattach(self) -> None:
         """`zero_grad()` and `weight.data = ...` point a parameter away from the flat vectors."""
@@ -120,9 +138,6 @@ class RMSprop(nn.Module):
                     gradient.zero_() if parameter.grad is None else gradient.copy_(parameter.grad)
                 )
 
-    def _clip_scale(self, norm: float) -> float:
-        return min(1.0, self.settings.max_gradient_norm / (norm + 1e-6))
-
     @cached_property
     def _arrays(self) -> list[np.ndarray]:
         return [tensor.numpy() for tensor in (self.values, self.gradient, self.mean_square, self.idle_steps)]
@@ -132,17 +147,6 @@ class RMSprop(nn.Module):
         touched = np.empty(len(gradient), np.bool_)
         norm = _norm(gradient, touched)
         rule = settings.learning_rate, settings.rmsprop_alpha, settings.rmsprop_eps
-        _step(values, gradient, mean_square, touched, idle_steps, self._clip_scale(norm), *rule)
-        return norm
-
-    def _plain_step(self) -> float:
-        settings, alpha = self.settings, self.settings.rmsprop_alpha
-        norm = float(self.gradient.square().sum().sqrt())
-        self.gradient *= self._clip_scale(norm)
-        self.mean_square *= alpha ** (self.idle_steps[:, None] + 1)
-        self.mean_square.addcmul_(self.gradient, self.gradient, value=1 - alpha)
-        denominator = self.mean_square.sqrt() + settings.rmsprop_eps
-        self.values.addcdiv_(self.gradient, denominator, value=-settings.learning_rate)
-        self.gradient.zero_()
-        self.idle_steps.zero_()
+        scale = min(1.0, settings.max_gradient_norm / (norm + 1e-6))
+        _step(values, gradient, mean_square, touched, idle_steps, scale, *rule)
         return norm

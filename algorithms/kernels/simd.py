@@ -2,19 +2,24 @@
 
 A kernel picks some `columns`, then loads, computes and stores vectors over them. Arrays are two-dimensional
 with adjacent columns. Indices are not checked.
+
+No result may depend on the processor. So the compiler gets no leave to fuse or reorder arithmetic: a kernel
+writes `fma` where it wants one rounding, and sums across lanes only over columns of a fixed number.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
-_FEATURES = binding.get_host_cpu_features()
-LANES = 16 if _FEATURES.get("avx512f") else 8 if _FEATURES.get("avx") else 4
+FEATURES = frozenset(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+"""Of the processor that Numba compiles for, such as `+avx2`."""
+LANES = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 # Six rows of this many lanes fill three quarters of the vector registers.
 WIDE_LANES = 16 if LANES == 8 else 4 * LANES
 
@@ -69,15 +74,23 @@ def _columns(kind: Columns) -> Any:
 columns = _columns(Columns(LANES, masked=True))
 double_columns = _columns(Columns(2 * LANES, masked=False))
 wide_columns = _columns(Columns(WIDE_LANES, masked=False))
+# For `total`, whose order of additions follows the number of lanes.
+columns_by_16 = _columns(Columns(16, masked=True))
+columns_by_64 = _columns(Columns(64, masked=False))
+
+
+def _address(context: Any, builder: Any, kind: Any, value: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    row_bytes = builder.mul(row, builder.extract_value(array.strides, 0))
+    start = builder.gep(builder.bitcast(array.data, ir.IntType(8).as_pointer()), [row_bytes])
+    return builder.gep(builder.bitcast(start, _FLOAT.as_pointer()), [column])
 
 
 def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
     """The address and lane mask for the arguments (array, row, columns)."""
-    array, kind = context.make_array(signature.args[0])(context, builder, values[0]), signature.args[2]
+    kind = signature.args[2]
     first, count = (builder.extract_element(values[2], _INT32(index)) for index in (0, 1))
-    row_bytes = builder.mul(values[1], builder.extract_value(array.strides, 0))
-    row = builder.gep(builder.bitcast(array.data, ir.IntType(8).as_pointer()), [row_bytes])
-    address = builder.gep(builder.bitcast(row, _FLOAT.as_pointer()), [first])
+    address = _address(context, builder, signature.args[0], values[0], values[1], first)
     limit = builder.trunc(count, _INT32) if kind.masked else _INT32(kind.lanes)
     lanes = ir.VectorType(_INT32, kind.lanes)(list(range(kind.lanes)))
     mask = builder.icmp_signed("<", lanes, _splat(builder, limit, kind.lanes))
@@ -118,15 +131,46 @@ def request(_: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
+
+
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
+    """Adds the upper half to the lower until one lane is left."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name = f"llvm.vector.reduce.fadd.v{vector.lanes}f32"
-        result = _call(builder, name, _FLOAT, _FLOAT(-0.0), values[0])
-        result.fastmath.add("reassoc")
-        return result
+        sums = values[0]
+        while half := sums.type.count // 2:
+            parts = (_shuffle(builder, sums, sums, list(range(first, first + half))) for first in (0, half))
+            sums = builder.fadd(*parts)
+        return builder.extract_element(sums, _INT32(0))
 
     return types.float32(vector), generate
+
+
+@intrinsic
+def transpose_8_by_8(_: Any, source: Any, row: Any, column: Any, result: Any) -> Any:
+    """The square at [row, column] of `source` goes to [column, row] of `result`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def line(array: int, row: Any, offset: int, column: Any) -> Any:
+            row = builder.add(row, _INT64(offset))
+            address = _address(context, builder, signature.args[array], values[array], row, column)
+            return builder.bitcast(address, Vector(8).llvm.as_pointer())
+
+        lines = [builder.load(line(0, values[1], offset, values[2]), align=4) for offset in range(8)]
+        for bit in (1, 2, 4):  # Each round swaps one bit of the row with that bit of the column.
+            lower = [8 + lane - bit if lane & bit else lane for lane in range(8)]
+            upper = [8 + lane if lane & bit else lane + bit for lane in range(8)]
+            lines = [
+                _shuffle(builder, lines[index & ~bit], lines[index | bit], upper if index & bit else lower)
+                for index in range(8)
+            ]
+        for offset, vector in enumerate(lines):
+            builder.store(vector, line(3, values[2], offset, values[1]), align=4)
+
+    return types.void(source, types.int64, types.int64, result), generate
 
 
 def _lanewise(emit: Callable[..., Any]) -> Any:
@@ -150,7 +194,7 @@ def _lanewise(emit: Callable[..., Any]) -> Any:
 
 
 def _overload_arithmetic(python_operators: tuple[Any, Any], instruction: str) -> None:
-    operation = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+    operation = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b))
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares this signature with the lambda's.
         if isinstance(a, Vector) or isinstance(b, Vector):
@@ -173,6 +217,13 @@ def _scale_by_exponent(builder: Any, value: Any, biased: Any) -> Any:
     return builder.fmul(value, builder.bitcast(exponent, value.type))
 
 
+def _llvm_function(name: str) -> Any:
+    return _lanewise(lambda builder, a, *rest: _call(builder, f"{name}.v{a.type.count}f32", a.type, a, *rest))
+
+
+# fma((a, b, c)) is a * b + c, rounded once on every processor that has the instruction.
+fma = _llvm_function("llvm.fmuladd")
+magnitude = _llvm_function("llvm.fabs")
 # if_less((a, b, x, y)) is x where a < b and y elsewhere, so a NaN in a or b picks y.
 if_less = _lanewise(lambda builder, a, b, x, y: builder.select(builder.fcmp_ordered("<", a, b), x, y))
 # scale_by_exponent((x, biased)) is x times the power of two whose exponent field is the low bits of `biased`.
