@@ -1,11 +1,12 @@
 PYTHON ?= python3
 CONFIG ?= quick
+KILLS ?= 1000
 
 BIN := .venv/bin
 INSTALLED := .venv/installed
 PACKAGES := algorithms analysis config envs experiment paper_figures workflow
 
-.PHONY: results install test test-slow test-bounds lint benchmark
+.PHONY: results install test test-slow test-bounds test-kills lint benchmark
 
 results: $(INSTALLED)
 	$(BIN)/aerial run $(CONFIG)
@@ -21,6 +22,9 @@ test-slow: $(INSTALLED)
 # Compiled code checks no index, so a stray write shows only as a rare crash somewhere else.
 test-bounds: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal tests/algorithms tests/envs
+
+test-kills: $(INSTALLED)
+	AERIAL_TEST_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/algorithms/test_kills.py
 
 lint: $(INSTALLED) $(PACKAGES:%=.mypy_links/aerial/%)
 	$(BIN)/ruff check .

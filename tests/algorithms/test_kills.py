@@ -1,10 +1,18 @@
-"""A soak of real signals at seeded moments. Checkpoints follow each episode, so many land inside one."""
+"""Real signals at random moments. `make test-kills` sends 1,000 SIGKILLs; CI sends a few.
 
+Each attempt is a fork of this process, which has trained the unbroken twin and so has its kernels loaded.
+"""
+
+import gc
 import itertools
+import math
 import multiprocessing
 import os
+import shutil
 import signal
+import sys
 import time
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -12,55 +20,98 @@ import pytest
 
 from aerial.algorithms.run import Stopped, train
 from aerial.experiment.registry import ALGORITHMS
+from aerial.experiment.run_folder import CHECKPOINT, POLICY, draft_of, read_record
 from tests.algorithms.runs import result_of, tiny
 
-KILLS_PER_RUN = 6
+CASES = list(itertools.product(ALGORITHMS, ["dec_tiger", "3m"]))
+KILLS = int(os.environ.get("AERIAL_TEST_KILLS", 3 * len(CASES)))
+STOPPED = 3
+FORK = multiprocessing.get_context("fork")
 
 
-def victim(settings, folder, from_step, started):
-    """Says when it has reached `from_step`, and never finishes before it is killed."""
+def die_before_file_operation(folder, first_file, number):
+    """Counts from the first operation on `first_file`. A timed signal would rarely find these short gaps."""
+    counted = []
 
-    def on_progress(env_steps):
-        if env_steps >= from_step and not started.poll():
-            started.send(True)
-            started.poll(None)
-        if env_steps >= settings.steps:
-            time.sleep(0.2)
+    def audit(event, arguments):
+        if event in ("open", "os.rename", "os.remove", "os.mkdir") and str(folder) in str(arguments[0]):
+            if counted or first_file in str(arguments[0]):
+                counted.append(event)
+            if len(counted) > number:
+                os.kill(os.getpid(), signal.SIGKILL)
 
-    with suppress(Stopped):
-        train(settings, folder, checkpoint_seconds=0, on_progress=on_progress)
+    sys.addaudithook(audit)
+
+
+def victim(settings, folder, checkpoint_seconds, pauses, fatal_operation):
+    gc.disable()  # A collection would copy every page of the parent.
+    if fatal_operation:
+        die_before_file_operation(folder, *fatal_operation)
+    try:
+        train(settings, folder, checkpoint_seconds=checkpoint_seconds, on_progress=pauses.send)
+    except Stopped:
+        sys.exit(STOPPED)
+
+
+def attempt(settings, folder, rng):
+    """Starts or resumes the run, and gives its exit code: 0 if it finished before the signal came."""
+    # With rare checkpoints, the logs run ahead of the last one.
+    checkpoint_seconds = rng.choice([0, 0, 0.01, 600])
+    kind = rng.choice(["timed", "any file", "last files", "SIGTERM"], p=[0.55, 0.28, 0.07, 0.1])
+    fatal_operation = {"any file": ("", rng.integers(40)), "last files": (POLICY, rng.integers(12))}.get(kind)
+    pauses, theirs = FORK.Pipe(duplex=False)
+    arguments = settings, folder, checkpoint_seconds, theirs, fatal_operation
+    process = FORK.Process(target=victim, args=arguments)
+    wait, fraction = rng.integers(10), rng.random()
+    started = time.monotonic()
+    process.start()
+    theirs.close()
+    try:
+        if fatal_operation is None:
+            with suppress(EOFError):
+                for _ in range(wait):
+                    assert pauses.poll(300)
+                    pauses.recv()
+                # Anywhere in the next episode and its checkpoint, or in the start-up.
+                time.sleep(fraction * ((time.monotonic() - started) / wait if wait else 0.1))
+                os.kill(process.pid, signal.SIGTERM if kind == "SIGTERM" else signal.SIGKILL)
+        process.join(300)
+        return process.exitcode
+    finally:
+        process.kill()
+        pauses.close()
+
+
+def written_at(path):
+    return path.exists() and path.stat().st_mtime_ns
 
 
 @pytest.mark.slow
-def test_over_a_hundred_kills_lose_nothing(tmp_path):
-    context, rng = multiprocessing.get_context("forkserver"), np.random.default_rng(0)
-    context.set_forkserver_preload(
-        [
-            "pytest",
-            "aerial.algorithms.run",
-            "aerial.algorithms.value_algorithms",
-            "aerial.envs.battle",
-            "torch.utils.tensorboard",
-        ]
-    )
-    inside_a_checkpoint = 0
-    for algorithm, env in itertools.product(ALGORITHMS, ["dec_tiger", "3m"]):
-        settings = tiny(algorithm, env, steps=150 if env == "dec_tiger" else 1500)
-        whole, killed = tmp_path / f"{algorithm}-{env}", tmp_path / f"{algorithm}-{env}-killed"
-        train(settings, whole)
-        for from_step in np.sort(rng.integers(settings.steps // 2, size=KILLS_PER_RUN)):
-            ours, theirs = context.Pipe()
-            process = context.Process(target=victim, args=(settings, killed, from_step, theirs))
-            process.start()
-            assert ours.poll(120)
-            ours.send(True)
-            time.sleep(rng.uniform(0, 0.02))
-            kind = [signal.SIGKILL, signal.SIGTERM][rng.integers(2)]
-            os.kill(process.pid, kind)
-            process.join()
-            assert process.exitcode == (0 if kind == signal.SIGTERM else -signal.SIGKILL)
-            inside_a_checkpoint += any(killed.glob(".checkpoint*"))
-        train(settings, killed)
-        assert result_of(killed) == result_of(whole)
-        assert not list(killed.glob("*checkpoint*"))
-    assert inside_a_checkpoint > 0
+def test_a_run_that_is_killed_at_random_moments_ends_like_its_unbroken_twin(tmp_path):
+    tally = Counter()
+    for number, (algorithm, env) in enumerate(CASES, 1):
+        rng, due = np.random.default_rng(number), math.ceil(KILLS * number / len(CASES))
+        while tally["SIGKILLs"] < due:
+            settings = tiny(algorithm, env, seed=tally["runs"])
+            twin, folder = tmp_path / "twin", tmp_path / "killed"
+            draft = draft_of(folder / CHECKPOINT)
+            train(settings, twin)
+            while tally["SIGKILLs"] < due:
+                before = written_at(draft)
+                exit_code = attempt(settings, folder, rng)
+                assert exit_code in (0, STOPPED, -signal.SIGTERM, -signal.SIGKILL), settings
+                if exit_code == 0:
+                    break
+                tally["SIGKILLs" if exit_code == -signal.SIGKILL else "SIGTERMs"] += 1
+                tally["inside a checkpoint's write"] += written_at(draft) not in (before, False)
+                tally["after the policy was saved"] += (folder / POLICY).exists()
+            else:
+                train(settings, folder)
+            assert result_of(folder) == result_of(twin), settings
+            assert read_record(folder) == read_record(twin)
+            assert {path.name for path in folder.iterdir()} == {path.name for path in twin.iterdir()}
+            tally["runs"] += 1
+            for each in (twin, folder):
+                shutil.rmtree(each)
+        print(f"Up to {algorithm} on {env}: {dict(tally)}", flush=True)
+    assert tally["inside a checkpoint's write"] > 0
