@@ -1,17 +1,16 @@
 """Greedy play, and its mean outcome."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import torch
 from torch import nn
 
 from ..envs import dec_tiger, make_batch
 from ..envs.interface import EnvBatch, EpisodeLost
 from ..experiment.settings import RunSettings
 from .actor import Actor
+from .playing.players import own_random_numbers
 from .playing.stock import stock_parameters
 
 Result = TypeVar("Result")
@@ -42,14 +41,6 @@ def replaying_if_lost(play: Callable[[], Result], on_restart: Callable[[], None]
             on_restart()
 
 
-@contextmanager
-def _own_random_numbers(seed: int) -> Iterator[None]:
-    """A network may draw some as it plays. A test must repeat, and leave training's numbers as they are."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
-
-
 def _dec_tiger_actions(agent: nn.Module, histories: np.ndarray) -> np.ndarray:
     """[cases, steps, agents], from the number of the history that each agent sees in each case."""
     actor = Actor(agent, dec_tiger.SPEC, len(histories))
@@ -67,7 +58,7 @@ def evaluate_exactly(agent: nn.Module) -> Outcome:
         first, second = actions[:, None, :, 0], actions[None, :, :, 1]
     else:
         # Another network may pass messages, so that what one agent does depends on what both have heard.
-        with _own_random_numbers(0):
+        with own_random_numbers(0):
             actions = _dec_tiger_actions(agent, np.array(list(np.ndindex(count, count))))
         first, second = np.moveaxis(actions.reshape(count, count, -1, 2), -1, 0)
     return Outcome(None, *dec_tiger.exact_outcome(first, second), 0)
@@ -79,7 +70,7 @@ def greedy_steps(agent: nn.Module, env: EnvBatch, seeds: np.ndarray) -> Iterator
     actor.reset()
     env.reset(np.resize(seeds, env.size), np.arange(env.size) < len(seeds))
     yield
-    with _own_random_numbers(int(seeds[0])):
+    with own_random_numbers(int(seeds[0])):
         while not env.done.all():
             env.step(actor.act(env.obs, env.available))
             yield

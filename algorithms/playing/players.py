@@ -71,6 +71,9 @@ class TorchPlayer:
         try:
             values = outputs_of(self._agent, batch)
         except Exception:  # A fault of the network's own comes up again on the whole episodes.
+            values = None
+        # A GRU that is skipped at some steps would hand its memory to the next one.
+        if values is None or (len(self._inputs) > 1 and len(carry.after) != len(self._memories)):
             self._memories = None
             return None
         self._memories = carry.after
@@ -93,6 +96,14 @@ def playing(modules: list[nn.Module]) -> Iterator[None]:
     finally:
         for module in training:
             vars(module)["training"] = True
+
+
+@contextmanager
+def own_random_numbers(seed: int) -> Iterator[None]:
+    """A network may draw some as it plays. A test must repeat, and leave training's numbers as they are."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def outputs_of(agent: nn.Module, batch: Batch) -> Tensor:

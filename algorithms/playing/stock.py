@@ -13,6 +13,7 @@ from ..kernels.gru import packed_gru
 from ..kernels.hooks import is_intercepted
 from ..kernels.modules import _FastLinear, _FastSequential
 
+PLAIN_KINDS: dict[type, type] = {_FastLinear: nn.Linear, _FastSequential: nn.Sequential}
 _LINEAR, _SEQUENTIAL = (nn.Linear, _FastLinear), (nn.Sequential, _FastSequential)
 # What a class may define without changing what a call computes. `forward` is compared apart.
 _HARMLESS = {

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from aerial.envs import make_batch
+from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch, EnvSpec
 from aerial.envs.messy import MessyBatch
 from tests.envs.play import arrays, random_actions, record_episode
@@ -98,3 +99,15 @@ def test_restarting_finished_slots_leaves_the_others_alone():
     assert before and [arrays(batch, slot) for slot in playing] == before
     fresh = record_episode(make_batch("3m", 1, phi=0.15, k=10), 0, [77])[0]
     assert all(arrays(batch, slot) == fresh for slot in set(range(4)) - set(playing))
+
+
+@pytest.mark.parametrize(("name", "k"), [("3m", 1), ("3m", 0), ("dec_tiger", 0)])
+def test_arguments_that_numpy_would_read_as_something_else_are_refused(name, k):
+    batch, seeds = make_batch(name, 4, k=k), np.arange(4)
+    with pytest.raises(UserError, match="boolean flag"):
+        batch.reset(seeds, np.ones(4, int))
+    with pytest.raises(UserError, match="seeds are whole numbers"):
+        batch.reset(seeds + 0.5)
+    batch.reset(seeds)
+    with pytest.raises(UserError, match="actions are whole numbers"):
+        batch.step(np.full((4, batch.spec.n_agents), 1.5))

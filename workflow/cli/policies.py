@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from typer import Argument, Option
 
-from aerial.envs.errors import UserError
+from ...envs.errors import UserError
 
 Value = TypeVar("Value")
 
@@ -43,6 +43,9 @@ def evaluate(
     gif: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Also draw one simulated battle for each phi and K.")
     ] = None,
+    heat_map: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Also draw the phi by K grid, as .png, .pdf or .svg.")
+    ] = None,
     save_agent: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Also write the network as PyMARL's agent.th.")
     ] = None,
@@ -52,14 +55,15 @@ def evaluate(
     Each defaults to what the run was trained with; for an agent.th, to plain SMAC in the simulator. Every phi
     is played with every K.
     """
-    from aerial.workflow.evaluating import evaluate_policy
+    from ..evaluating import evaluate_policy
 
     options = {"phi": phi or [], "k": k or []}
     for name, values in {"env": env, "backend": backend, "seed": seed}.items():
         if (value := _once(name, values)) is not None:
             options[name] = [value]
     count = _once("episodes", episodes) or _EPISODES
-    evaluate_policy(policy, options, count, _once("gif", gif), _once("save-agent", save_agent))
+    outputs = _once("gif", gif), _once("save-agent", save_agent), _once("heat-map", heat_map)
+    evaluate_policy(policy, options, count, *outputs)
 
 
 def solve(
@@ -69,6 +73,6 @@ def solve(
     ] = False,
 ) -> None:
     """Print Dec-Tiger's optimal policy and its exact value."""
-    from aerial.envs import dec_tiger_solver
+    from ...envs import dec_tiger_solver
 
     print(dec_tiger_solver.solve(horizon, classic).describe())
