@@ -54,7 +54,8 @@ def stock_parameters(agent: nn.Module, spec: EnvSpec) -> list[Tensor] | None:
     This runs once an episode, so it reads torch's own tables: attribute lookups would take ten times as long.
     """
     parts: Any = agent._modules
-    if not _has_stock_code(type(agent), type(agent).forward) or list(parts) != ["input", "gru", "output"]:
+    kind: Any = type(agent)
+    if not _has_stock_code(kind, kind.forward) or list(parts) != ["input", "gru", "output"]:
         return None
     embed, gru, last = parts.values()
     if type(embed) not in _SEQUENTIAL or list(embed._modules) != ["0", "1"]:
@@ -68,7 +69,7 @@ def stock_parameters(agent: nn.Module, spec: EnvSpec) -> list[Tensor] | None:
         if is_intercepted(module) or module._buffers:
             return None
     try:
-        weights = [
+        weights: list[Any] = [
             *(first._parameters["weight"], first._parameters["bias"]),
             *(gru._parameters["weight_ih"], gru._parameters["bias_ih"]),
             *(gru._parameters["weight_hh"], gru._parameters["bias_hh"]),

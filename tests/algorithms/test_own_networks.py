@@ -106,6 +106,15 @@ def test_evaluation_scores_a_changed_network_like_the_stock_one_that_equals_it(e
     assert play(negated, settings, 4) == pytest.approx(play(stock, settings, 4))
 
 
+@pytest.mark.parametrize("network", [Tanh, Messages, TwoGrus])
+def test_a_network_on_packed_gru_is_given_one_step_at_a_time(network):
+    agent, rows = network(BATTLE, 16), set()
+    accelerate(agent)
+    agent.register_forward_pre_hook(lambda _, arguments: rows.add(len(arguments[0].inputs)))
+    evaluate(agent, make_env(tiny(env="3m"), 2), np.arange(2))
+    assert rows == {2}
+
+
 class Confiding(nn.Module):
     """Listens once. Then both open the door opposite to what the first agent alone has heard."""
 
