@@ -21,6 +21,15 @@ def _text(value: float | None) -> str:
     return "" if value is None else str(value) if isinstance(value, int) else f"{value:.7g}"
 
 
+def _append(path: Path, content: bytes) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+    except OSError as error:
+        error.filename = str(path)  # A write that fails names no file.
+        raise
+
+
 class Logbook:
     def __init__(self, folder: Path, lines: dict[str, list[str]], first_step: int) -> None:
         """`lines` lives in the checkpoint. Whatever a killed attempt logged beyond it is dropped."""
@@ -30,9 +39,11 @@ class Logbook:
         self.write_whole()
         self._board = None
         with suppress(ImportError):  # an optional extra
-            from torch.utils.tensorboard import SummaryWriter
+            from . import board
 
-            self._board = SummaryWriter(folder / "tensorboard", purge_step=first_step)
+            self._board, self._events = board, folder / "tensorboard" / board.file_name()
+            self._events.parent.mkdir(exist_ok=True)
+            _append(self._events, board.opening(first_step))
 
     def write_whole(self) -> None:
         for name, lines in self._lines.items():
@@ -41,14 +52,12 @@ class Logbook:
 
     def add(self, name: str, row: Row) -> None:
         line = ",".join(_text(row[column]) for column in _COLUMNS[name]) + "\n"
-        with (self._folder / name).open("ab") as file:
-            file.write(line.encode())
+        _append(self._folder / name, line.encode())
         self._lines[name].append(line)
         if self._board:
-            for column, value in row.items():
-                if value is not None and column != "step":
-                    self._board.add_scalar(f"{Path(name).stem}/{column}", value, row["step"])
-
-    def close(self) -> None:
-        if self._board:
-            self._board.close()
+            values = {
+                f"{Path(name).stem}/{column}": value
+                for column, value in row.items()
+                if value is not None and column != "step"
+            }
+            _append(self._events, self._board.scalars(int(row["step"] or 0), values))

@@ -88,7 +88,7 @@ def _train(
         env = test_env = stack.enter_context(closing(make_env(settings)))
         if settings.backend == "sim":
             test_env = make_env(settings, settings.test_episodes)
-        log = stack.enter_context(closing(Logbook(folder, progress.log_lines, progress.next_test_step)))
+        log = Logbook(folder, progress.log_lines, progress.next_test_step)
         loop = Loop(learner, progress, (env, test_env), log, pause)
         loop.run()
         log.write_whole()  # Appended lines may not have reached the disk, and the checkpoint is about to go.

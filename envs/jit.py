@@ -14,7 +14,6 @@ from typing import Any, TypeVar, cast
 import llvmlite
 import numba
 import numpy as np
-import platformdirs
 from filelock import FileLock
 from numba.core import bytecode, sigutils
 from numba.core.caching import NullCache
@@ -22,27 +21,12 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
 
-from aerial.envs.errors import UserError
+from aerial.envs.cache import cache_folder, writing_to_cache
 from aerial.envs.kernel_digest import kernel_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BUILD_OPTIONS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE", "USING_SVML")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("aerial-suite"))
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"cannot keep compiled code in {cache_folder()} ({error.strerror}): "
-            "set NUMBA_CACHE_DIR to a folder that you can write to"
-        ) from None
 
 
 @functools.cache
@@ -75,7 +59,7 @@ class _KernelCache(NullCache):
             with self._using(file):
                 if self._stored:  # Jobs that only load need not queue.
                     return self._compile(signature)
-            with _writing():
+            with writing_to_cache():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 held = _lock(file.parent, os.getpid()).acquire()
             with held, self._using(file):
@@ -106,7 +90,7 @@ class _KernelCache(NullCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # Addresses hold only in this process.
-            with _writing():
+            with writing_to_cache():
                 self._file.write_bytes(zlib.compress(dumps(compiled._reduce()), level=1))
 
 

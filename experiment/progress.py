@@ -11,6 +11,7 @@ from aerial.experiment.run_folder import EVALUATIONS, LOCK, LOG, RECORD, read_re
 
 State = Literal["done", "running", "interrupted", "failed", "missing"]
 ERROR_PREFIX = "error: "
+_SLURM = "Slurm "
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ def logged_error(log: Path) -> str | None:
     return last.removeprefix(ERROR_PREFIX) if failed else None
 
 
+def record_slurms_words(log: Path, words: str) -> None:
+    """A job that Slurm refuses or ends cannot say so itself."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a") as file:
+        file.write(f"\n{ERROR_PREFIX}{_SLURM}{words}\n")
+
+
+def forget_slurms_words(log: Path) -> None:
+    if (logged_error(log) or "").startswith(_SLURM):
+        log.unlink(missing_ok=True)
+
+
 def run_status(folder: Path) -> RunStatus:
     try:
         record = read_record(folder) if (folder / RECORD).exists() else None
@@ -54,7 +67,7 @@ def run_status(folder: Path) -> RunStatus:
         return RunStatus("running")
     # Only the log tells of a failure that came before training, or that left no room to record it.
     cause = logged_error(folder / LOG)
-    if record and record.state == "failed":
+    if record and record.state == "failed" and not (cause or "").startswith(_SLURM):
         cause = record.error or cause or "no cause was recorded"
     if cause:
         return RunStatus("failed", cause)

@@ -7,6 +7,12 @@ from aerial.experiment import costs
 from aerial.experiment.settings import RunSettings
 from aerial.workflow.machine import MB
 
+ON_SLURM = "AERIAL_ON_SLURM"
+"""The environment variable through which the rules know, also inside a job."""
+
+_SNAKEMAKE_MB = 2 * 160
+"""A Slurm job starts Snakemake, which starts another through `srun`, which starts the run."""
+
 _ATTEMPTS_TO_WORST_CASE = 3
 _MOST_MARGIN = 2.2
 
@@ -32,7 +38,15 @@ def memory_mb(run: RunSettings, attempt: int) -> int:
     """Usual episodes at first; each retry allows for longer ones and adds to the margin."""
     needed = costs.memory_bytes(run, _stretch(attempt)) + (_GAME_BYTES if run.backend == "sc2" else 0)
     margin = min(1.2 + 0.2 * attempt, _MOST_MARGIN)
-    return math.ceil((needed * margin + (_CUDA_BYTES if on_gpu() else 0)) / MB)
+    return math.ceil((needed * margin + (_CUDA_BYTES if on_gpu() else 0)) / MB) + _overhead_mb()
+
+
+def _overhead_mb() -> int:
+    return _SNAKEMAKE_MB if os.environ.get(ON_SLURM) else 0
+
+
+def left_for_run_mb(job_mb: int) -> int:
+    return max(1, job_mb - _overhead_mb())
 
 
 def gpu_memory_mb(run: RunSettings, attempt: int) -> int:

@@ -23,7 +23,7 @@ def run(tmp_path, monkeypatch, capsys):
             f"import os; os.write(int(os.environ['{snakemake_process.EVENTS_PIPE}']), {line}); exit({status})"
         )
         monkeypatch.setattr(snakemake_process, "_ENGINE", [sys.executable, "-c", script])
-        launch.launch(str(tmp_path / "mine.yaml"), tmp_path, 1, False, "cpu", extra)
+        launch.launch(str(tmp_path / "mine.yaml"), tmp_path, 1, None, "cpu", extra)
         return "".join(capsys.readouterr())
 
     return said
@@ -64,7 +64,7 @@ def test_a_users_file_in_the_reports_place_is_refused(run, tmp_path):
 
 def test_a_target_in_the_place_of_a_config(tmp_path):
     with pytest.raises(UserError, match="aerial run -- table2"):
-        launch.launch("table2", tmp_path, 1, False, "cpu", [])
+        launch.launch("table2", tmp_path, 1, None, "cpu", [])
 
 
 def test_snakemakes_missing_rule_becomes_the_nearest_target(tmp_path):
@@ -72,3 +72,12 @@ def test_snakemakes_missing_rule_becomes_the_nearest_target(tmp_path):
     assert (
         said.endswith("error: unknown target 'tabel2': did you mean 'table2'?\n") and "Exception" not in said
     )
+
+
+def test_a_home_that_cannot_be_written_names_the_way_out(tmp_path):
+    (tmp_path / "home").write_text("A file: root can write to any folder, whatever its permissions.")
+    (tmp_path / "mine.yaml").write_text(f"{TIGER}seeds: 1")
+    kept = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    command = ("run", "mine.yaml", "--", "train_all", "--retries=0")
+    said = aerial(tmp_path, *command, succeeds=False, env=kept | {"HOME": str(tmp_path / "home")})
+    assert "set NUMBA_CACHE_DIR" in said and "Traceback" not in said

@@ -8,8 +8,10 @@ import typer
 from typer import Option
 
 from aerial.workflow.cli import exchange, policies, reports, sweeps, training
+from aerial.workflow.cli.repeats import Commands
 
 app = typer.Typer(
+    cls=Commands,
     help="Reproduce the AERIAL paper (Phan et al., 2023): train its agents, then write its tables, its "
     "figures and a verdict on each claim. Start with `aerial run quick`.",
     no_args_is_help=True,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from aerial.envs.errors import UserError
 from aerial.workflow.cli.options import Config, Device, Results
 
 
@@ -18,6 +19,8 @@ def run(
         int | None, Option(min=1, metavar="N", help="Jobs at a time.  [default: all cores; 500 on Slurm]")
     ] = None,
     slurm: Annotated[bool, Option("--slurm", help="Submit each run as a Slurm job.")] = False,
+    partition: Annotated[str | None, Option(metavar="NAME", help="The Slurm partition.")] = None,
+    account: Annotated[str | None, Option(metavar="NAME", help="The Slurm account.")] = None,
     device: Device = "cpu",
 ) -> None:
     """Train a config's missing runs and write its report.
@@ -29,9 +32,12 @@ def run(
     figure1 to figure6, train_all (no report) and fidelity (the simulator beside the real game), as in
     `aerial run -- table2`.
     """
-    from aerial.workflow.launching.launch import launch
+    from aerial.workflow.launching.launch import Slurm, launch
 
-    raise typer.Exit(launch(config, out, cores, slurm, device, context.obj))
+    if not slurm and (partition or account):
+        raise UserError("--partition and --account are for Slurm: add --slurm")
+    cluster = Slurm(partition, account) if slurm else None
+    raise typer.Exit(launch(config, out, cores, cluster, device, context.obj))
 
 
 def plan(

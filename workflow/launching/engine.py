@@ -7,10 +7,12 @@ from contextlib import redirect_stderr
 
 from snakemake import cli
 from snakemake.exceptions import print_exception
+from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from ..console import errors_as_one_line
 from . import events, limits
+from .slurm_executor import SlurmExecutor
 
 _USAGE_ERROR = 2
 
@@ -24,6 +26,7 @@ def _interrupt_once(_number: int, _frame: object) -> None:
 def main() -> bool:
     signal.signal(signal.SIGINT, _interrupt_once)
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_aerial", events)
+    ExecutorPluginRegistry().get_plugin("slurm").executor = SlurmExecutor
     try:
         with redirect_stderr(
             io.StringIO()

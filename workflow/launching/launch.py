@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -17,6 +18,8 @@ from aerial.experiment.config_file import read_config
 from aerial.experiment.plan import Plan, config_path, load_plan
 from aerial.experiment.progress import run_status
 from aerial.paper_figures.report_folder import ITEMS
+from aerial.workflow import resources
+from aerial.workflow.launching import arguments
 from aerial.workflow.launching.endings import explain_failure, explain_stop, outputs
 from aerial.workflow.launching.snakemake_process import SnakemakeProcess
 from aerial.workflow.status import Status
@@ -26,6 +29,14 @@ _WORKFLOW = Path(__file__).parents[1]
 _USAGE_ERROR = 2
 _POLL_SECONDS = 2
 _TARGETS = ("all", "train_all", *sorted(ITEMS), FIDELITY)
+
+
+class Slurm(NamedTuple):
+    partition: str | None = None
+    account: str | None = None
+
+    def names(self) -> dict[str, str]:
+        return {kind: name for kind, name in self._asdict().items() if name}
 
 
 def _freeze(config: str, plan: Plan, out: Path) -> Path:
@@ -76,7 +87,9 @@ def _wait_for_others(status: Status) -> bool:
     return bool(folders)
 
 
-def launch(config: str, out: Path, cores: int | None, slurm: bool, device: str, extra: Sequence[str]) -> int:
+def launch(
+    config: str, out: Path, cores: int | None, slurm: Slurm | None, device: str, extra: Sequence[str]
+) -> int:
     """Returns the exit status."""
     if config in _TARGETS and not Path(config).is_file():
         raise UserError(f"{config} is a target, not a config: put it after `--`, as `aerial run -- {config}`")
@@ -84,12 +97,15 @@ def launch(config: str, out: Path, cores: int | None, slurm: bool, device: str, 
     check_before_jobs(plan, out)
     if slurm:
         _check_slurm()
-    if any(argument.startswith(("--configfile", "--directory")) or argument == "-d" for argument in extra):
-        raise UserError("give the config as CONFIG and the folder as --out, before the `--`")
+    ours = {"--jobs" if slurm else "--cores": str(cores)} if cores else {}
+    names = slurm.names() if slurm else {}
+    extra = arguments.checked(extra, ours | {f"slurm_{kind}": name for kind, name in names.items()})
     if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
         raise UserError(f"--device takes cpu, cuda or cuda:N, not {device!r}")
     os.environ["AERIAL_DEVICE"] = device
-    snakemake = SnakemakeProcess(_arguments(_freeze(config, plan, out), out, cores, slurm, extra))
+    os.environ[resources.ON_SLURM] = "1" if slurm else ""
+    os.environ.update({f"SBATCH_{kind.upper()}": name for kind, name in names.items()})
+    snakemake = SnakemakeProcess(_arguments(_freeze(config, plan, out), out, cores, bool(slurm), extra))
     failed = snakemake.run(plan.name)
     if failed and snakemake.unknown_target:
         raise UserError(

@@ -19,8 +19,9 @@ rule train:
         runtime=sweep.minutes,
     params:
         train=sweep.train,
+        memory_mb=lambda wildcards, resources: requests.left_for_run_mb(resources.mem_mb),
     shell:
-        "exec {params.train} --memory-mb {resources.mem_mb} >{log:q} 2>&1"
+        "exec {params.train} --memory-mb {params.memory_mb} >{log:q} 2>&1"
 
 
 rule train_all:

@@ -15,3 +15,6 @@ slurm-status-command: squeue
 nolock: true
 ignore-incomplete: true
 rerun-triggers: mtime
+
+# All but `source-cache`, which would be in the home folder. That may be read-only.
+shared-fs-usage: [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
