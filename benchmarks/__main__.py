@@ -9,7 +9,7 @@ import pandas as pd
 from aerial.algorithms.machine import tune_process
 from aerial.experiment.costs import EPISODE_STEPS
 from aerial.experiment.registry import ALGORITHMS
-from benchmarks import simulator
+from benchmarks import commands, environments, simulator
 from benchmarks.core import Core, measure_core
 from benchmarks.runs import RunTime, time_run
 from benchmarks.updates import time_update
@@ -53,7 +53,8 @@ def save_costs(measured: dict[tuple[str, str], RunTime]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make benchmark", description=__doc__)
-    parser.add_argument("--only", choices=["updates", "runs", "simulator"], help="one table")
+    tables = ["updates", "runs", "simulator", "environments", "commands"]
+    parser.add_argument("--only", choices=tables, help="one table")
     parser.add_argument("--maps", nargs="+", help="time whole runs on these maps instead")
     parser.add_argument("--save-costs", action="store_true", help="keep the times for `aerial plan`")
     options = parser.parse_args()
@@ -69,6 +70,10 @@ def main() -> None:
             save_costs(measured)
     if options.only in (None, "simulator"):
         simulator.main()
+    if options.only in (None, "environments"):
+        environments.main()
+    if options.only in (None, "commands"):
+        commands.main()
 
 
 main()

@@ -1,4 +1,7 @@
-"""Each `aerial` command on a small and a large input, start-up included: `python -m benchmarks.commands`."""
+"""Each `aerial` command on a small and a large input, start-up included: `python -m benchmarks.commands`.
+
+Name some commands after that to time only those.
+"""
 
 import json
 import os
@@ -23,7 +26,7 @@ CASES = [
     ("`quick`", "plan quick"),
     ("`paper`", "plan paper"),
     ("QMIX on 3m, 1 step", "train --algorithm qmix --env 3m --steps 1 --out small"),
-    ("AERIAL on 3s5z, 10,000 steps", "train --algorithm aerial --env 3s5z --steps 10000 --out large"),
+    ("AERIAL on 3s5z, 5,000 steps", "train --algorithm aerial --env 3s5z --steps 5000 --out large"),
     ("3m, 32 episodes", "evaluate small --episodes 32"),
     ("3s5z, 4,000 episodes", "evaluate large --episodes 4000"),
     ("2 runs of 300 steps, and their report", "run tiny.yaml --cores 1"),

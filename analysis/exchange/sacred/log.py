@@ -3,7 +3,7 @@
 import math
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -35,9 +35,15 @@ class Log:
 
     file: str
     content: dict[str, Any]
+    _parsed: dict[str, dict[int, Any]] = field(default_factory=dict)
 
     def series(self, key: str) -> dict[int, Any]:
         """Values by step; empty if the run did not log `key`."""
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(key)
+        return self._parsed[key]
+
+    def _parse(self, key: str) -> dict[int, Any]:
         values = self.content.get(key)
         if values is None:
             return {}
