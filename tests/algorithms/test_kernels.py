@@ -1,21 +1,30 @@
 """Each fast kernel against its plain torch version, on seeded random shapes."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
+from aerial.algorithms.kernels.activations import log
 from aerial.algorithms.kernels.attention import summed_attention
 from aerial.algorithms.kernels.bridge import backward_in_place, plain_torch
+from aerial.algorithms.kernels.categorical import log_probability_and_entropy
 from aerial.algorithms.kernels.choice import explore, greedy_actions, sample_softmax
 from aerial.algorithms.kernels.dense import dense
+from aerial.algorithms.kernels.elementwise import elu, exp, sigmoid
 from aerial.algorithms.kernels.gru import packed_gru
 from aerial.algorithms.kernels.history import History, history_linear
 from aerial.algorithms.kernels.matmul import product
 from aerial.algorithms.kernels.modules import accelerate
+from aerial.algorithms.kernels.products import matmul, monotonic_layer
 from aerial.algorithms.kernels.rmsprop import RMSprop
+from aerial.algorithms.kernels.sparing import only_where
+from aerial.algorithms.networks import Agent
+from aerial.algorithms.unroll import unroll
+from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
 
 # On each side of the vector, tile and block sizes.
@@ -199,3 +208,66 @@ def test_a_network_that_is_changed_after_its_first_call_computes_the_change(chan
         else:
             network[1 if change == "activation" else 2] = nn.Tanh() if change == "activation" else last
     torch.testing.assert_close(ours(x), plain(x))
+
+
+def test_the_stock_network_with_inputs_that_repeat(rng):
+    obs_size, width, n_actions = rng.choice(WIDTHS[:-2], 3).tolist()
+    spec, sizes = EnvSpec(int(rng.integers(1, 7)), n_actions, obs_size, 1, 9), packed_sizes(rng)
+    steps = torch.randn(len(sizes), sizes[0], spec.n_agents, input_size(spec))
+    for step in range(1, len(sizes)):
+        repeats = torch.rand(steps.shape[1:3]) < rng.choice([0, 0.5, 1])
+        steps[step][repeats] = steps[step - 1][repeats]
+        steps[step, 0, 0, -1] += 1  # differs in its last number alone
+    inputs = torch.cat([step[:size] for step, size in zip(steps, sizes, strict=True)])
+    agent, batch = Agent(spec, width), SimpleNamespace(inputs=inputs, sizes=sizes)
+    assert_versions_agree(lambda: unroll(agent, spec, batch)[0], list(agent.parameters()))
+    torch.testing.assert_close(unroll(agent, spec, batch)[1], agent(batch)[1])
+
+
+@pytest.mark.parametrize("function", [exp, sigmoid, elu])
+def test_elementwise_functions(rng, function):
+    x = (4 * torch.randn(rng.choice(WIDTHS), 3)).T.requires_grad_()
+    assert_versions_agree(lambda: function(x), [x])
+    assert function(torch.tensor([torch.nan])).isnan()
+
+
+def test_the_logarithm():
+    for x in np.geomspace(1e-30, 1e30, 1001):
+        assert log(x) == pytest.approx(np.log(x), abs=3e-9)
+
+
+@pytest.mark.parametrize("members", [(), (3,)])
+def test_matmul(rng, members):
+    n, k, m = rng.choice(WIDTHS, 3).tolist()
+    a, b = torch.randn(3, k, n).mT.requires_grad_(), torch.randn(*members, m, k).mT.requires_grad_()
+    assert_versions_agree(lambda: matmul(a, b), [a, b])
+    with pytest.raises(ValueError, match="cannot multiply"):
+        matmul(a, torch.ones(k + 1, m))
+
+
+def test_the_monotonic_layer(rng):
+    inputs, outputs = rng.choice(WIDTHS[:-2], 2).tolist()
+    tensors = [
+        torch.randn(7, width).round().requires_grad_() for width in (inputs, inputs * outputs, outputs)
+    ]
+    assert_versions_agree(lambda: monotonic_layer(*tensors), tensors)
+
+
+def test_the_policy(rng):
+    logits = (5 * torch.randn(9, 2, rng.choice(WIDTHS))).requires_grad_()
+    actions = torch.randint(logits.shape[2], (9, 2))
+    available = (torch.rand(logits.shape) < 0.5).scatter_(2, actions[..., None], True)
+    assert_versions_agree(
+        lambda: torch.stack(log_probability_and_entropy(logits, available, actions)), [logits]
+    )
+
+
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_sparing_rows_changes_none_that_is_needed(rng, share):
+    own, shared = torch.randn(8, 3, 5, requires_grad=True), torch.randn(8, 1, 5, requires_grad=True)
+    needed = torch.rand(8, 3) < share
+
+    def masked():
+        return only_where(needed, lambda a, b: (a * b).sum(-1), own, shared) * needed + (own + shared).sum(-1)
+
+    assert_versions_agree(masked, [own, shared])
