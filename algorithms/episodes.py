@@ -10,7 +10,7 @@ from torch import Tensor
 
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.layout import Layout, Sizes
-from aerial.algorithms.kernels.packing import place_episode
+from aerial.algorithms.kernels.packing import place_episode, row_order
 from aerial.envs.interface import EnvSpec, input_size
 
 
@@ -101,12 +101,9 @@ class RowOrder(NamedTuple):
 
 def order_rows(episodes: Sequence[Episode], rows: Sizes) -> RowOrder:
     """`episodes` come longest first, and get these numbers of `rows`. Any beyond their own are padding."""
-    step, rank = np.nonzero(np.arange(rows[0])[:, None] < rows)
-    continues = step + 1 < np.array([len(episode.steps) for episode in episodes])[rank]
-    next_row = np.arange(len(step)) + np.bincount(step)[step] * continues
-    real = step < np.array([episode.length for episode in episodes])[rank]
-    shares = (real / np.count_nonzero(real)).astype(np.float32)
-    return RowOrder(step, rank, next_row, continues.astype(np.float32), shares)
+    stored = np.array([len(episode.steps) for episode in episodes])
+    lengths = stored - np.array([not episode.terminal for episode in episodes])
+    return RowOrder(*row_order(rows, stored, lengths))
 
 
 def pack(episodes: Sequence[Episode], spec: EnvSpec, with_state: bool, device: torch.device) -> Batch:
@@ -124,4 +121,5 @@ def pack(episodes: Sequence[Episode], spec: EnvSpec, with_state: bool, device: t
         place_episode(episode.steps, rank, *destinations)
 
     arrays = inputs, state, available, actions, rewards, order.next_row, order.continues, order.shares
-    return Batch(sizes, *(torch.from_numpy(array).to(device) for array in arrays))
+    tensors = map(torch.from_numpy, arrays)
+    return Batch(sizes, *(tensors if device.type == "cpu" else (tensor.to(device) for tensor in tensors)))

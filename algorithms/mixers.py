@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from aerial.algorithms.kernels.choice import greedy_actions
 from aerial.algorithms.kernels.elementwise import elu, sigmoid
-from aerial.algorithms.kernels.modules import StackedMlp
+from aerial.algorithms.kernels.modules import StackedMlp, apply_each
 from aerial.algorithms.kernels.products import monotonic_layer
 from aerial.algorithms.kernels.sparing import only_where
 from aerial.algorithms.networks import mlp
@@ -60,8 +60,9 @@ class QmixMixer(nn.Module):
         self.v = mlp(context_size, width, 1)
 
     def forward(self, choice: Choice, context: Tensor) -> Tensor:
-        hidden = elu(monotonic_layer(choice.chosen, self.w1(context), self.b1(context)))
-        return (hidden * self.w2(context).abs()).sum(1) + self.v(context).squeeze(1)
+        w1, b1, w2, v = apply_each(context, self.w1, self.b1, self.w2, self.v)
+        hidden = elu(monotonic_layer(choice.chosen, w1, b1))
+        return monotonic_layer(hidden, w2, v).squeeze(1)
 
 
 class QplexMixer(nn.Module):
@@ -82,13 +83,14 @@ class QplexMixer(nn.Module):
         return ((self.scale(context).abs() + 1e-10) * gates).sum(0)
 
     def forward(self, choice: Choice, context: Tensor) -> Tensor:
-        w = self.w(context).abs() + 1e-10
+        signed_w, v = apply_each(context, self.w, self.v)
+        w = signed_w.abs() + 1e-10
         with torch.no_grad():
             best = choice.best
         advantages = (w * (choice.chosen - best)).detach()
         # Where every agent took its best action, lambda is multiplied by zero.
         lambdas = only_where(advantages.any(1), self._lambdas, context, choice.one_hot)
-        return (w * choice.chosen + self.v(context) + advantages * (lambdas - 1)).sum(1)
+        return (w * choice.chosen + v + advantages * (lambdas - 1)).sum(1)
 
 
 class CentralMixer(nn.Module):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -28,12 +29,19 @@ def dense(x: Tensor, parameters: Sequence[Tensor], relus: Sequence[bool]) -> Ten
     Weights [out, in] give [..., out]. Stacked weights [members, out, in] give [members, ..., out].
     """
     if is_fast(x):
-        return run_kernel(_Dense, x, relus, *parameters)
+        return dense_chains(x, parameters, [relus])[0]
     y = x.reshape(-1, x.shape[-1])
     for weight, bias, relu in zip(parameters[::2], parameters[1::2], relus, strict=True):
         y = y @ weight.mT + bias.unsqueeze(1) if weight.ndim == 3 else torch.addmm(bias, y, weight.T)
         y = y.relu() if relu else y
     return y.reshape(*y.shape[:-2], *x.shape[:-1], -1)
+
+
+def dense_chains(
+    x: Tensor, parameters: Sequence[Tensor], chains: Sequence[Sequence[bool]]
+) -> tuple[Tensor, ...]:
+    """The fast `dense` of one input for several chains, each given by its `relus`, in a single call."""
+    return run_kernel(_Dense, x, chains, *parameters)
 
 
 @jit(f"{_STACK}({_STACK}, {_STACK}, {_STACK}, boolean)")
@@ -83,27 +91,36 @@ def _backward(
 
 class _Dense(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, relus: Sequence[bool], *parameters: Tensor) -> Tensor:
-        arrays = affine_arrays(parameters)
-        weights, values = arrays[::2], [rows_of(x)[None]]
-        for weight, bias, relu in zip(weights, arrays[1::2], relus, strict=True):
-            if weight.shape[1] != values[-1].shape[2]:
-                raise ValueError(f"a layer of {weight.shape[1]} inputs was given {values[-1].shape[2]}")
-            values.append(_forward(values[-1], weight, bias, relu))
-        y = torch.from_numpy(values[-1].reshape(*parameters[0].shape[:-2], *x.shape[:-1], -1))
+    def forward(
+        ctx: Any, x: Tensor, chains: Sequence[Sequence[bool]], *parameters: Tensor
+    ) -> tuple[Tensor, ...]:
+        arrays, rows, leading = affine_arrays(parameters), rows_of(x)[None], x.shape[:-1]
+        outputs, kept, at = [], [], 0
+        for relus in chains:
+            before, layers = rows, []
+            for relu in relus:
+                weight = arrays[at]
+                if weight.shape[1] != before.shape[2]:
+                    raise ValueError(f"a layer of {weight.shape[1]} inputs was given {before.shape[2]}")
+                after = _forward(before, weight, arrays[at + 1], relu)
+                layers.append((at, before, after, weight, relu))
+                before, at = after, at + 2
+            outputs.append(torch.from_numpy(after.reshape(*parameters[at - 2].shape[:-2], *leading, -1)))
+            kept.append(layers)
         if ctx:
-            ctx.layers = relus, weights, values, parameters
+            ctx.kept, ctx.parameters = kept, parameters
             # Saving lets autograd notice a change in place. An output that no ReLU needs may be changed.
-            ctx.save_for_backward(x, y if relus[-1] else None)
-        return y
+            ctx.save_for_backward(x, *(y for y, relus in zip(outputs, chains, strict=True) if relus[-1]))
+        return tuple(outputs)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (x, _), (relus, weights, values, parameters) = ctx.saved_tensors, ctx.layers
-        sums, returned = affine_gradients(parameters)
-        d_out = rows_of(gradient).reshape(values[-1].shape)
-        for layer in reversed(range(len(weights))):
-            wanted = layer > 0 or ctx.needs_input_grad[0]
-            (d_weight, d_bias), (before, after) = sums[2 * layer : 2 * layer + 2], values[layer : layer + 2]
-            d_out = _backward(before, after, weights[layer], d_out, d_weight, d_bias, relus[layer], wanted)
-        return torch.from_numpy(d_out.reshape(x.shape)) if wanted else None, None, *returned
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        x, (sums, returned), d_x = ctx.saved_tensors[0], affine_gradients(ctx.parameters), None
+        for layers, gradient in zip(ctx.kept, gradients, strict=True):
+            d_out = gradient.contiguous().numpy().reshape(layers[-1][2].shape)
+            for at, before, after, weight, relu in reversed(layers):
+                wanted = at > layers[0][0] or ctx.needs_input_grad[0]
+                d_out = _backward(before, after, weight, d_out, sums[at], sums[at + 1], relu, wanted)
+            if wanted:
+                d_x = d_out if d_x is None else np.add(d_x, d_out, out=d_x)
+        return None if d_x is None else torch.from_numpy(d_x.reshape(x.shape)), None, *returned

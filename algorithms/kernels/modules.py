@@ -1,12 +1,14 @@
 """Gives ordinary torch modules the kernels' speed."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from aerial.algorithms.kernels.dense import dense
+from aerial.algorithms.kernels.bridge import is_fast
+from aerial.algorithms.kernels.dense import dense, dense_chains
 from aerial.algorithms.kernels.history import History, history_linear
 from aerial.algorithms.kernels.hooks import is_intercepted
 
@@ -46,21 +48,41 @@ class _FastLinear(nn.Linear):
         return _chain(input, [self.weight, self.bias], [False])
 
 
+def _layers(modules: Iterable[Any]) -> tuple[list[Tensor], list[bool]] | None:
+    """What `dense` needs, if these are only untouched linear layers and ReLUs."""
+    parameters: list[Any] = []
+    relus: list[bool] = []
+    for layer in modules:
+        if type(layer) is _FastLinear and not is_intercepted(layer):
+            parameters += layer._parameters["weight"], layer._parameters["bias"]
+            relus.append(False)
+        elif type(layer) is nn.ReLU and relus and not is_intercepted(layer):
+            relus[-1] = True
+        else:
+            return None
+    return (parameters, relus) if relus else None
+
+
 class _FastSequential(nn.Sequential):
     """One kernel call while it holds only linear layers and ReLUs. A layer can be replaced at any time."""
 
     def forward(self, input: Tensor | History) -> Tensor:
-        parameters: list[Any] = []
-        relus: list[bool] = []
-        for layer in self._modules.values():
-            if type(layer) is _FastLinear and not is_intercepted(layer):
-                parameters += layer._parameters["weight"], layer._parameters["bias"]
-                relus.append(False)
-            elif type(layer) is nn.ReLU and relus and not is_intercepted(layer):
-                relus[-1] = True
-            else:
-                return super().forward(input)
-        return _chain(input, parameters, relus)
+        layers = _layers(self._modules.values())
+        return _chain(input, *layers) if layers else super().forward(input)
+
+
+def apply_each(x: Tensor, *modules: nn.Module) -> Sequence[Tensor]:
+    """`[module(x) for module in modules]`, as one kernel call where each could be one."""
+    parameters, chains = [], []
+    if isinstance(x, Tensor) and is_fast(x):
+        for module in modules:
+            is_chain = type(module) is _FastSequential and not is_intercepted(module)
+            if layers := _layers(module._modules.values() if is_chain else [module]):
+                parameters += layers[0]
+                chains.append(layers[1])
+    if len(chains) == len(modules):
+        return dense_chains(x, parameters, chains)
+    return [module(x) for module in modules]
 
 
 def accelerate(network: nn.Module) -> None:

@@ -6,8 +6,29 @@ from numpy.typing import NDArray
 from aerial.algorithms.kernels.activations import Floats
 from aerial.algorithms.kernels.agent_step import write_input
 from aerial.algorithms.kernels.choice import Actions, Masks
+from aerial.algorithms.kernels.layout import Sizes
 from aerial.algorithms.kernels.matmul import prefetch
 from aerial.envs.jit import jit
+
+
+@jit("Tuple((i8[::1], i8[::1], i8[::1], f4[::1], f4[::1]))(i8[:], i8[:], i8[:])")
+def row_order(rows: Sizes, stored: Sizes, lengths: Sizes) -> tuple[np.ndarray, ...]:
+    """The fields of `RowOrder`, from each episode's rows in the batch, stored rows and real steps."""
+    total, share = rows.sum(), np.float32(1 / lengths.sum())
+    steps, ranks, next_row = np.empty(total, np.int64), np.empty(total, np.int64), np.arange(total)
+    continues, shares = np.zeros(total, np.float32), np.zeros(total, np.float32)
+    row, size = 0, len(rows)
+    for step in range(rows[0]):
+        while rows[size - 1] <= step:
+            size -= 1
+        for rank in range(size):
+            steps[row], ranks[row] = step, rank
+            if step + 1 < stored[rank]:
+                next_row[row], continues[row] = row + size, 1
+            if step < lengths[rank]:
+                shares[row] = share
+            row += 1
+    return steps, ranks, next_row, continues, shares
 
 
 @jit("void(f4[:, ::1], i8, i8[::1], f4[:, :, ::1], f4[:, ::1], boolean[:, ::1], i8[:, ::1], f4[::1])")

@@ -67,8 +67,13 @@ class _Matmul(torch.autograd.Function):
 @jit("f4[:, ::1](f4[:, ::1], f4[:, ::1], f4[:, ::1])")
 def _monotonic_forward(x: Floats, weights: Floats, bias: Floats) -> Floats:
     (rows, inputs), width = x.shape, bias.shape[1]
-    y, by_input = scratch(rows, width), weights.reshape(-1, width)
+    y, by_input = bias.copy(), weights.reshape(-1, width)
     for row in range(rows):
+        if width == 1:  # The vectors then run along the inputs.
+            for first in range(0, inputs, 16):
+                along = columns_by_16(first, inputs)
+                y[row, 0] += total(load(x, row, along) * magnitude((load(weights, row, along),)))
+            continue
         for first in range(0, width, LANES):
             at = columns(first, width)
             sums = load(bias, row, at)
@@ -78,20 +83,32 @@ def _monotonic_forward(x: Floats, weights: Floats, bias: Floats) -> Floats:
     return y
 
 
+@jit(forceinline=True)
+def _times_sign(x: Any, sign: Any) -> Any:
+    return if_less((0.0, sign, x, if_less((sign, 0.0, 0.0 - x, 0.0))))
+
+
 @jit("UniTuple(f4[:, ::1], 2)(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
 def _monotonic_backward(x: Floats, weights: Floats, d_y: Floats) -> tuple[Floats, Floats]:
     (rows, inputs), width = x.shape, d_y.shape[1]
-    d_x, d_weights, by_input = np.zeros_like(x), scratch(rows * inputs, width), weights.reshape(-1, width)
+    d_x, d_weights = np.zeros_like(x), scratch(rows, inputs * width)
+    by_input, d_by_input = weights.reshape(-1, width), d_weights.reshape(-1, width)
     for row in range(rows):
+        if width == 1:
+            for first in range(0, inputs, 16):
+                at = columns_by_16(first, inputs)
+                weight = load(weights, row, at)
+                store(d_x, row, at, magnitude((weight,)) * d_y[row, 0])
+                store(d_weights, row, at, _times_sign(load(x, row, at) * d_y[row, 0], weight))
+            continue
         for first in range(0, width, 16):
             at = columns_by_16(first, width)
             d_out = load(d_y, row, at)
             for index in range(inputs):
-                weight, change = load(by_input, row * inputs + index, at), x[row, index] * d_out
+                weight = load(by_input, row * inputs + index, at)
                 d_x[row, index] += total(magnitude((weight,)) * d_out)
-                signed = if_less((0.0, weight, change, if_less((weight, 0.0, 0.0 - change, 0.0))))
-                store(d_weights, row * inputs + index, at, signed)
-    return d_x, d_weights.reshape(weights.shape)
+                store(d_by_input, row * inputs + index, at, _times_sign(x[row, index] * d_out, weight))
+    return d_x, d_weights
 
 
 class _MonotonicLayer(torch.autograd.Function):

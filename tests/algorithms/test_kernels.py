@@ -18,11 +18,11 @@ from aerial.algorithms.kernels.elementwise import elu, exp, sigmoid
 from aerial.algorithms.kernels.gru import packed_gru
 from aerial.algorithms.kernels.history import History, history_linear
 from aerial.algorithms.kernels.matmul import product
-from aerial.algorithms.kernels.modules import accelerate
+from aerial.algorithms.kernels.modules import accelerate, apply_each
 from aerial.algorithms.kernels.products import matmul, monotonic_layer
 from aerial.algorithms.kernels.rmsprop import RMSprop
 from aerial.algorithms.kernels.sparing import only_where
-from aerial.algorithms.networks import Agent
+from aerial.algorithms.networks import Agent, mlp
 from aerial.algorithms.unroll import unroll
 from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings
@@ -77,6 +77,15 @@ def test_dense(rng, members):
     parameters = [*affine(*members, inputs=a, outputs=b), *affine(*members, inputs=b, outputs=c)]
     relus = [True, bool(rng.integers(2))]
     assert_versions_agree(lambda: dense(x, parameters, relus), [x, *parameters])
+
+
+@pytest.mark.parametrize("last", [nn.ReLU, nn.Tanh])
+def test_modules_side_by_side(rng, last):
+    a, b, c = rng.choice(WIDTHS, 3).tolist()
+    modules = nn.ModuleList([mlp(a, b, c), nn.Linear(a, c), mlp(a, c, b).append(last())])
+    accelerate(modules)
+    x = torch.randn(rng.integers(1, 150), a, requires_grad=True)
+    assert_versions_agree(lambda: torch.cat(apply_each(x, *modules), 1), [x, *modules.parameters()])
 
 
 def test_gru(rng):
@@ -245,8 +254,9 @@ def test_matmul(rng, members):
         matmul(a, torch.ones(k + 1, m))
 
 
-def test_the_monotonic_layer(rng):
-    inputs, outputs = rng.choice(WIDTHS[:-2], 2).tolist()
+@pytest.mark.parametrize("outputs", [1, 21, 32])
+def test_the_monotonic_layer(rng, outputs):
+    inputs = int(rng.choice(WIDTHS))
     tensors = [
         torch.randn(7, width).round().requires_grad_() for width in (inputs, inputs * outputs, outputs)
     ]
