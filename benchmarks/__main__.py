@@ -2,20 +2,16 @@
 
 import argparse
 from collections.abc import Callable, Iterable
-from pathlib import Path
-
-import pandas as pd
 
 from aerial.algorithms.machine import tune_process
 from aerial.experiment.costs import EPISODE_STEPS
 from aerial.experiment.registry import ALGORITHMS
 from benchmarks import commands, environments, simulator
 from benchmarks.core import Core, measure_core
-from benchmarks.runs import RunTime, time_run
+from benchmarks.runs import time_run
 from benchmarks.updates import time_update
 
 TIMED = list(ALGORITHMS)[:9]  # a floor is worked out for these
-COSTS = Path(__file__).parents[1] / "experiment" / "measured_costs.csv"
 
 
 def print_table(title: str, envs: Iterable[str], cell: Callable[[str, str], str]) -> None:
@@ -33,22 +29,12 @@ def updates(core: Core) -> None:
     print_table("One update: times its floor (ms)", EPISODE_STEPS, cell)
 
 
-def runs(core: Core, envs: list[str]) -> dict[tuple[str, str], RunTime]:
-    measured = {}
-
+def runs(core: Core, envs: list[str]) -> None:
     def cell(algorithm: str, env: str) -> str:
-        measured[algorithm, env] = run = time_run(algorithm, env, core)
+        run = time_run(algorithm, env, core)
         return f"{run.times_floor:.2f} ({run.seconds_per_million_steps:.0f})"
 
     print_table("A whole run: times the floor of its updates (seconds per million steps)", envs, cell)
-    return measured
-
-
-def save_costs(measured: dict[tuple[str, str], RunTime]) -> None:
-    costs = pd.read_csv(COSTS, index_col=["algorithm", "env"]).astype(float)
-    for key, run in measured.items():
-        costs.loc[key, "seconds_per_million_steps"] = run.seconds_per_million_steps
-    costs.round().astype(int).to_csv(COSTS)
 
 
 def main() -> None:
@@ -56,7 +42,6 @@ def main() -> None:
     tables = ["updates", "runs", "simulator", "environments", "commands"]
     parser.add_argument("--only", choices=tables, help="one table")
     parser.add_argument("--maps", nargs="+", help="time whole runs on these maps instead")
-    parser.add_argument("--save-costs", action="store_true", help="keep the times for `aerial plan`")
     options = parser.parse_args()
     tune_process()
     core = measure_core()
@@ -65,9 +50,7 @@ def main() -> None:
     if options.only in (None, "updates"):
         updates(core)
     if options.only in (None, "runs"):
-        measured = runs(core, options.maps or [*EPISODE_STEPS, "3m"])
-        if options.save_costs:
-            save_costs(measured)
+        runs(core, options.maps or [*EPISODE_STEPS, "3m"])
     if options.only in (None, "simulator"):
         simulator.main()
     if options.only in (None, "environments"):

@@ -11,6 +11,8 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 12
 MAX_VALUES = 100_000
 """Counted with every alias written out."""
+_CHARACTERS_PER_VALUE = 100
+"""A long text counts as many values."""
 
 
 class _Loader(yaml.BaseLoader):
@@ -35,7 +37,7 @@ class _Builder:
     values = 0
 
     def build(self, node: yaml.Node, depth: int = 1) -> Any:
-        self.values += 1
+        self.values += 1 + isinstance(node, yaml.ScalarNode) * len(node.value) // _CHARACTERS_PER_VALUE
         if self.values > MAX_VALUES:
             raise UserError(f"with its aliases written out it has more than {MAX_VALUES:,} values")
         _check_depth(depth)

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from aerial.envs.errors import UserError, known_name
@@ -11,7 +11,7 @@ from aerial.experiment.settings import DEC_TIGER, RunSettings, complete, parse_v
 
 MAX_RUNS = 100_000
 
-Grid = dict[str, list[Any]]
+Grid = dict[str, Sequence[Any]]
 """Each setting's values. The runs are all their combinations."""
 
 # Keys that take a list, and the setting that each one spans.
@@ -57,9 +57,11 @@ def _seed_count(typed: str) -> int:
     return int(typed)
 
 
-def _axis(key: str, typed: Any) -> list[Any]:
+def _axis(key: str, typed: Any) -> Sequence[Any]:
     if key == "seeds" and isinstance(typed, str):
-        return list(range(_seed_count(typed)))
+        return range(
+            _seed_count(typed)
+        )  # Not listed before the whole config is known to be within its limit.
     # Numbers are never split at commas: `0,1` may be a decimal.
     items = [typed] if key in ("phi", "k") and isinstance(typed, str) else names(key, typed)
     values = [parse_value(AXES[key], item) for item in items]

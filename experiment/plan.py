@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +20,7 @@ from aerial.experiment.settings import DEC_TIGER, RunSettings
 BUILT_IN = ("quick", "paper")
 RUNS_FOLDER = "runs"
 PLAIN_SMAC = "smac"
+_LISTS = {"algorithm": "algorithms", "env": "maps", "seed": "seeds"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,6 @@ class _Experiment:
     shared: Grid = field(default_factory=dict)
     parts: list[Grid] = field(default_factory=lambda: [{}])
     optional: bool = False
-    added: bool = False
-    """New in a file that extends another."""
 
     def grids(self) -> list[Grid]:
         return [self.shared | part for part in self.parts]
@@ -125,32 +124,38 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, _Experiment], dict[str 
             if name in asked:
                 raise UserError("it is given twice")
             if name not in experiments:
-                experiments[name] = _Experiment(
-                    _file_wide(shared, name, _Experiment()), added="extends" in top
-                )
+                experiments[name] = _Experiment(_file_wide(shared, name, _Experiment()))
             asked[name] = _update(experiments[name], block)
     return top, experiments, asked
 
 
-def _chosen(top: dict[str, Any], experiments: dict[str, _Experiment]) -> list[str]:
+def _chosen(
+    top: dict[str, Any], experiments: dict[str, _Experiment], with_block: Container[str | None]
+) -> list[str]:
     usual = [name for name, experiment in experiments.items() if not experiment.optional]
     if "only" not in top:
         return usual
     chosen = [known_name(name, experiments, "experiment") for name in grid.names("only", top["only"])]
     for name in usual:
-        if experiments[name].added and name not in chosen:
+        if "extends" in top and name in with_block and name not in chosen:
             raise UserError(
-                f"only leaves out your experiment {name!r}: add it to only, or give it `optional: true`"
+                f"only leaves out your experiment {name!r}, so its block has no effect: "
+                "add it to only, or give it `optional: true`"
             )
     return chosen
 
 
 def _check_effect(asked: list[Grid], runs: list[RunSettings]) -> None:
     """Refuses a value that reaches no run, as the user would take the results for its effect."""
+    reached: dict[str, set[Any]] = {}
     for own in asked:
-        for name in own.keys() - {"algorithm", "env", "seed"}:
-            if not {getattr(run, name) for run in runs}.issuperset(own[name]):
-                raise UserError(f"{name} has no effect on any of its runs")
+        for name, values in own.items():
+            if name not in reached:
+                reached[name] = {getattr(run, name) for run in runs}
+            # A part may narrow these lists.
+            enough = any if name in _LISTS else all
+            if not enough(value in reached[name] for value in values):
+                raise UserError(f"{_LISTS.get(name, name)} has no effect on any of its runs")
 
 
 def _plan_name(typed: str) -> str:
@@ -165,7 +170,7 @@ def load_plan(config: str | Path) -> Plan:
     path = config_path(config)
     with _inside(path):
         top, experiments, asked = _read(path)
-        grids = {name: experiments[name].grids() for name in _chosen(top, experiments)}
+        grids = {name: experiments[name].grids() for name in _chosen(top, experiments, asked)}
         size = sum(grid.count_runs(part) for parts in grids.values() for part in parts)
         if not 0 < size <= MAX_RUNS:
             raise UserError(f"its experiments list {size:,} runs; a config takes 1 to {MAX_RUNS:,}")

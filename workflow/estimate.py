@@ -5,6 +5,7 @@ from typing import Any
 from aerial.experiment import costs
 from aerial.experiment.plan import Plan
 from aerial.experiment.settings import RunSettings
+from aerial.workflow import machine
 from aerial.workflow.console import table
 
 GB = 1e9
@@ -21,11 +22,10 @@ def _totals(runs: list[RunSettings]) -> dict[str, Any]:
 
 def _notes(runs: list[RunSettings]) -> list[str]:
     notes = []
-    kinds = {(run.algorithm, run.env) for run in runs}
-    if unmeasured := sorted(kind for kind in kinds if not costs.is_measured(*kind)):
-        shown = ", ".join(f"{algorithm} on {env}" for algorithm, env in unmeasured[:3])
-        more = f" and {len(unmeasured) - 3} more" if unmeasured[3:] else ""
-        notes.append(f"Times are extrapolated by size, not measured, for {shown}{more}.")
+    if lacking := machine.lack_of_memory(
+        max(runs, key=costs.memory_bytes), machine.memory_mb(), "this machine"
+    ):
+        notes.append(f"{lacking}.")
     if any(run.backend == "sc2" for run in runs):
         notes.append(
             "Times leave out StarCraft II itself, and memory its process. Neither has been measured."
@@ -60,8 +60,7 @@ def describe(estimated: dict[str, Any]) -> str:
         f"\nThe longest run takes {estimated['longest_run_hours']:,.2f} hours on one core.",
         f"Disk: {_size(estimated['disk_gb'])} once finished. Each unfinished run also keeps a checkpoint of "
         f"up to {_size(estimated['checkpoint_gb'])}, and two while it writes one.",
-        "The shipped times are for one Zen 5 core. Older or shared cores can take twice as long or more.",
-        "`aerial status` corrects the estimate as runs progress here.",
+        "Times are for this machine's processor, from a moment of training that was timed here.",
         *estimated["notes"],
     ]
     return "\n".join(lines)

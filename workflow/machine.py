@@ -8,11 +8,12 @@ from pathlib import Path
 from aerial.envs.errors import UserError
 from aerial.experiment import costs
 from aerial.experiment.progress import ERROR_PREFIX
-from aerial.experiment.settings import RunSettings, reads
+from aerial.experiment.settings import RunSettings, departures, reads
 
 MB = 2**20
 """Slurm's megabyte."""
 
+_SIZES = ("_width", "_heads", "_kernels", "batch_episodes", "ppo_episodes")
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _ASK_GPU = """
@@ -55,11 +56,26 @@ def free_gpu_memory_mb(device: str) -> int:
     return int(asked.stdout.split()[-1]) // MB
 
 
+def lack_of_memory(run: RunSettings, available_mb: int, holder: str) -> str | None:
+    """Why the run does not fit, and the settings that size its largest part."""
+    needed_mb, parts = costs.memory_bytes(run) / MB, costs.memory(run)
+    if needed_mb <= available_mb:
+        return None
+    if parts.replay == max(parts):
+        purpose, settings = "once its replay buffer is full", ["replay_episodes", "ppo_episodes"]
+    else:
+        purpose = "for its networks and an update"
+        settings = [name for name in departures(run) if name.endswith(_SIZES)] or [
+            "batch_episodes",
+            "ppo_episodes",
+        ]
+    lower = " or ".join(name for name in settings if reads(run.algorithm, run.env, name))
+    return (
+        f"{run.algorithm} on {run.env} needs about {needed_mb:,.0f} MB {purpose}, "
+        f"but {holder} has {available_mb:,} MB: give it more memory or lower {lower}"
+    )
+
+
 def check_memory(run: RunSettings, available_mb: int) -> None:
-    needed_mb = costs.memory_bytes(run) / MB
-    if needed_mb > available_mb:
-        setting = "replay_episodes" if reads(run.algorithm, run.env, "replay_episodes") else "ppo_episodes"
-        raise UserError(
-            f"{run.algorithm} on {run.env} needs about {needed_mb:,.0f} MB once its replay buffer is full, "
-            f"but the job has {available_mb:,} MB: give it more memory or lower {setting}"
-        )
+    if lacking := lack_of_memory(run, available_mb, "the job"):
+        raise UserError(lacking)

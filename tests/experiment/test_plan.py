@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,9 @@ REFUSED = {
     "steps: 1\nsteps: 2": "line 3: 'steps' is given twice",
     "steps: 1\nSteps: 2": "'steps' is given twice",
     "only: [smac]\nexperiments: {mine: {algorithms: qmix, maps: 3m, seeds: 1}}": "leaves out your.*'mine'",
+    "only: [messy_smac]\nexperiments: {smac: {steps: 6}}": "leaves out your experiment 'smac', so its block",
+    "only: [dec_tiger]\nmaps: [3m]": "maps has no effect",
+    f"name: &a '{' ' * 100_000}'\nonly: [{'*a, ' * 30_000}]": "more than 100,000 values",
     "learning_rate: [1e-3, 1e-4]": "parts: ",
     "only: [messy]": "did you mean 'messy_smac'",
     "only: [dec_tiger]\nphi: 0.2": "phi has no effect on any of its runs",
@@ -184,6 +188,22 @@ def test_a_bad_config_gets_one_line_that_names_the_cause(plan_of, lines):
 def test_a_file_that_is_no_config(plan_of, content, message):
     with pytest.raises(UserError, match=message):
         plan_of(content)
+
+
+def test_many_parts_of_many_seeds_are_refused_before_they_are_listed(plan_of):
+    parts = f"[&a {{seeds: 100000}}{', *a' * 2000}]"
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match="a config takes 1 to 100,000"):
+            plan_of(f"extends: paper\nexperiments: {{messy_smac: {{parts: {parts}}}}}")
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_block_can_be_kept_for_later(plan_of):
+    plan = plan_of("extends: quick\nonly: dec_tiger\nexperiments: {smac: {steps: 6, optional: true}}")
+    assert list(plan.experiments) == ["dec_tiger"]
 
 
 def test_a_missing_file_is_not_taken_for_a_built_in_config():

@@ -45,3 +45,8 @@ def test_nor_does_snakemake(extra):
 def test_other_arguments_reach_snakemake_as_they_are():
     extra = "-n table1 -n --cores=2 table2 --set-resources train:runtime=9 train:mem_mb=900".split()  # noqa: SIM905
     assert checked(extra, {"--cores": "2"}) == extra
+
+
+def test_job_arrays_are_refused():
+    with pytest.raises(UserError, match="job arrays"):
+        checked(["--slurm-array-jobs=all"], {})

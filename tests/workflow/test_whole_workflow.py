@@ -50,7 +50,7 @@ def test_a_tiny_config_gives_the_whole_report_and_a_policy(tmp_path):
     (report / "figure3.png").unlink()
     assert "figure3" in jobs(aerial(tmp_path, "run", TINY, "--out", out, "--", "-n"))
     fewer = tmp_path / "tiny.yaml"
-    fewer.write_text(TINY.read_text() + "only: [dec_tiger]\n")
+    fewer.write_text(TINY.read_text() + "    optional: true\nonly: [dec_tiger, smac]\n")
     again = jobs(aerial(tmp_path, "run", fewer, "--out", out, "--", "-n"))
     assert "page" in again and "train" not in again
 

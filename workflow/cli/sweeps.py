@@ -43,12 +43,19 @@ def run(
 def plan(
     config: Config = "quick",
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    measure: Annotated[bool, Option("--measure", help="Time this machine again.")] = False,
 ) -> None:
-    """Check a config and estimate its core-hours, memory and disk."""
+    """Check a config and estimate its core-hours, memory and disk.
+
+    The first call times a few seconds of training on this machine, and keeps the result.
+    """
     from aerial.experiment.plan import load_plan
     from aerial.workflow.estimate import describe, estimate
+    from aerial.workflow.timing import measure_machine
 
-    estimated = estimate(load_plan(config))
+    planned = load_plan(config)
+    measure_machine(planned.runs, again=measure)
+    estimated = estimate(planned)
     print(json.dumps(estimated, indent=2) if as_json else describe(estimated))
 
 

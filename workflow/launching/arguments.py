@@ -34,6 +34,10 @@ def checked(extra: Sequence[str], ours: Mapping[str, str]) -> list[str]:
     for name, values in _options(extra):
         if name in ("--configfile", "--directory"):
             raise UserError("give the config as CONFIG and the folder as --out, before the `--`")
+        if name == "--slurm-array-jobs":
+            raise UserError(
+                "the Slurm plugin's job arrays can delete good outputs: leave out --slurm-array-jobs"
+            )
         assigned = [value.partition("=") for value in values if "=" in value]
         for key, new in [(name, values), *((key, [value]) for key, _, value in assigned)]:
             old = given.setdefault(key, new)

@@ -1,5 +1,4 @@
 # A Slurm cluster with a shared file system. Each job's memory and time come from the rules.
-# Account and partition are yours to give: --default-resources slurm_account=... slurm_partition=...
 executor: slurm
 jobs: 500
 local-cores: 2
@@ -8,7 +7,7 @@ keep-going: true
 scheduler: greedy
 latency-wait: 120
 
-# Works with or without accounting. Without it, the default, sacct, hangs in silence.
+# Works with or without accounting.
 slurm-status-command: squeue
 
 # As in the default profile, the run folders keep their own locks and state.
