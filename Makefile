@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PACKAGES := algorithms analysis config envs experiment paper_figures workflow
 
-.PHONY: results install test test-slow test-bounds test-kills lint benchmark
+.PHONY: results install test test-slow test-bounds test-kills lint benchmark record-code
 
 results: $(INSTALLED)
 	$(BIN)/aerial run $(CONFIG)
@@ -25,6 +25,12 @@ test-bounds: $(INSTALLED)
 
 test-kills: $(INSTALLED)
 	AERIAL_TEST_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/algorithms/test_kills.py
+
+# Takes the present code and data as released, so that stored runs stay valid under them. The tests refuse
+# if a battle or a short training run comes out differently, and say which version to raise.
+record-code: $(INSTALLED)
+	$(BIN)/pytest -q tests/envs/battle/test_versions.py $(wildcard tests/algorithms/test_same_bits.py)
+	$(BIN)/python -m tests.released_code
 
 lint: $(INSTALLED) $(PACKAGES:%=.mypy_links/aerial/%)
 	$(BIN)/ruff check .

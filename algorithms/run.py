@@ -16,10 +16,10 @@ from aerial.algorithms.logbook import Logbook
 from aerial.algorithms.loop import Loop, Progress
 from aerial.algorithms.machine import check_device, describe_machine, tune_process
 from aerial.algorithms.policy_file import save_policy
-from aerial.envs import backend_version, env_spec
+from aerial.envs import env_spec
 from aerial.envs.errors import UserError
 from aerial.experiment import run_folder as files
-from aerial.experiment.registry import LEARNER_VERSION
+from aerial.experiment.identity import check_folder_name, differences, new_record
 from aerial.experiment.run_folder import RunRecord
 from aerial.experiment.settings import RunSettings
 
@@ -38,14 +38,8 @@ def train(
     """Train to the end of the budget, going on from the folder's checkpoint if it has one."""
     check_device(device)
     folder = Path(folder)
-    record = RunRecord(
-        settings=settings,
-        state="running",
-        backend_version=backend_version(settings.env, settings.backend),
-        learner_version=LEARNER_VERSION,
-        code_version=files.code_version(),
-        machine=describe_machine(device),
-    )
+    record = new_record(settings, device, machine=describe_machine(device))
+    check_folder_name(folder, settings, device)
     with _locked(folder):
         if not _is_finished(folder, record):
             with _noting_signals() as signals, _keeping_record(folder, record):
@@ -114,13 +108,8 @@ def _is_finished(folder: Path, wanted: RunRecord) -> bool:
                 raise UserError(f"{folder} has {name} but no {files.RECORD}: choose another folder")
         return False
     found = files.read_record(folder)
-    old, new = (
-        record.settings.model_dump()
-        | record.model_dump(include={"origin", "backend_version", "learner_version"})
-        for record in (found, wanted)
-    )
-    if changed := [f"{name} {old[name]}, not {new[name]}" for name in new if old[name] != new[name]]:
-        raise UserError(f"{folder} holds a run with {'; '.join(changed)}: choose another folder")
+    if changed := differences(found, wanted):
+        raise UserError(f"{folder} holds a run with {changed}: move it away, or choose another folder")
     return found.state == "finished"
 
 

@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from aerial.analysis.selection import FINISHED, SOURCE, Run, select_runs
-from aerial.analysis.versions import is_simulated
+from aerial.analysis.versions import is_simulated, with_messy_edit
 from aerial.envs import backend_version
 from aerial.envs.errors import UserError
+from aerial.experiment.identity import is_current
 from aerial.experiment.plan import Plan, load_plan
 from aerial.experiment.run_folder import EVALUATION_COLUMNS, OWN_ORIGIN
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, departures
 
 _SETTINGS = ["algorithm", "env", "backend", "phi", "k", "steps", "departures"]
-CELL = [*_SETTINGS, *SOURCE]
+_CODE = [*SOURCE, "algorithm_edit"]
+CELL = [*_SETTINGS, *_CODE]
 """Runs are pooled only when they agree in all of these, and so differ in nothing but the seed."""
 FINALS = ["win_rate", "return", "length", "episodes"]
 
@@ -75,9 +77,10 @@ def _row(run: Run, runs_dir: Path) -> dict[str, Any]:
         "error": run.error,
         **{name: getattr(settings, name) for name in (*COORDINATES, "steps")},
         "departures": json.dumps(changed, sort_keys=True),
-        **{name: getattr(record, name, None) for name in SOURCE},
+        **{name: getattr(record, name, None) for name in _CODE},
         **{name: last.get(name, np.nan) if run.state == FINISHED else np.nan for name in FINALS},
         **{name: last.get(name, np.nan) for name in ("step", "seconds")},
+        "current": is_current(record) if record else True,
         "restarts": record.restarts if record else 0,
         "code_version": record.code_version if record else "",
         "machine": json.dumps(record.machine if record else {}, sort_keys=True),
@@ -87,18 +90,15 @@ def _row(run: Run, runs_dir: Path) -> dict[str, Any]:
 def _runs_table(runs: list[Run], runs_dir: Path) -> pd.DataFrame:
     table = pd.DataFrame([_row(run, runs_dir) for run in runs]).rename_axis("run")
     # A missing run joins the cell of its fellow seeds, which then counts it as planned.
-    for alike in (_SETTINGS, ["backend", "env"]):
-        table[SOURCE] = table[SOURCE].fillna(table.groupby(alike)[SOURCE].transform("first"))
+    for alike, shared in ((_SETTINGS, _CODE), (["backend", "env"], SOURCE)):
+        table[shared] = table[shared].fillna(table.groupby(alike)[shared].transform("first"))
     unbegun = is_simulated(table) & table["backend_version"].isna()
     table.loc[unbegun, "backend_version"] = table["env"][unbegun].map(lambda env: backend_version(env, "sim"))
     by_backend = table.groupby([table["backend"], table["env"] == DEC_TIGER])
     table[SOURCE] = table[SOURCE].fillna(by_backend[SOURCE].transform("first"))
-    table = table.fillna(
-        {"origin": OWN_ORIGIN, "backend_version": "", "learner_version": 0, "training_edit": ""}
-    )
-    table = table.astype(
-        {"origin": str, "backend_version": str, "learner_version": int, "training_edit": str}
-    )
+    unknown = dict.fromkeys(_CODE, "") | {"origin": OWN_ORIGIN, "learner_version": 0}
+    table = table.fillna(unknown).astype({name: type(value) for name, value in unknown.items()})
+    table = with_messy_edit(table)
     return table.assign(cell=table.groupby(CELL, sort=False).ngroup())
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from aerial.analysis.evaluations import Log, read_evaluations
 from aerial.envs.errors import UserError
-from aerial.experiment.identity import run_path, version_order
+from aerial.experiment.identity import misplacement, run_path, version_order
 from aerial.experiment.plan import Plan
 from aerial.experiment.run_folder import EVALUATIONS, OWN_ORIGIN, RunRecord, find_runs, read_record
 from aerial.experiment.settings import DEC_TIGER, RunSettings
 
 FINISHED = "finished"
+DAMAGE_REMEDY = "Restore it, or delete the run's folder to train it again"
 SOURCE = ["origin", "backend_version", "learner_version", "training_edit"]
 """The code and data behind a run, but for its algorithm's own. Only runs that agree in these are compared."""
 
@@ -23,7 +24,7 @@ SOURCE = ["origin", "backend_version", "learner_version", "training_edit"]
 class Run:
     settings: RunSettings
     state: str = "missing"
-    """The record's state, or missing, damaged or duplicate."""
+    """The record's state, or missing, damaged, duplicate or misplaced."""
     error: str = ""
     folder: Path | None = None
     record: RunRecord | None = None
@@ -105,6 +106,14 @@ def _newest(settings: RunSettings, found: list[tuple[Path, RunRecord]]) -> list[
     return [entry for entry in found if age(entry[1]) == newest]
 
 
+def _unbegun(settings: RunSettings, by_name: dict[str, tuple[Path, RunRecord]]) -> Run:
+    """A planned run that no folder holds. If another run has taken its folder, it will never train."""
+    with suppress(UserError):  # Without the game, its build and so the path are unknown.
+        if taken := by_name.get(run_path(settings).name):
+            return Run(settings, "misplaced", misplacement(*taken, settings) or "")
+    return Run(settings)
+
+
 def select_runs(runs_dir: Path, plan: Plan | None) -> tuple[list[Run], list[str], int]:
     """The runs that count, an error for each record that cannot be read, and how many the plan leaves out."""
     found, unreadable = defaultdict(list), []
@@ -118,8 +127,9 @@ def select_runs(runs_dir: Path, plan: Plan | None) -> tuple[list[Run], list[str]
     if plan is None:
         return [run for alike in found.values() for run in _each_once(alike)], unreadable, 0
     runs, left_out = [], sum(map(len, found.values()))
+    by_name = {folder.name: (folder, record) for alike in found.values() for folder, record in alike}
     for settings in plan.runs:
         chosen = _newest(settings, found[settings]) if settings in found else []
-        runs += _each_once(chosen) or [Run(settings)]
+        runs += _each_once(chosen) or [_unbegun(settings, by_name)]
         left_out -= len(chosen)
     return runs, unreadable, left_out

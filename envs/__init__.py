@@ -3,9 +3,10 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from aerial.envs.catalogue import ENV_NAMES, backend_version, check_messiness, env_spec, make_batch
+from aerial.envs.catalogue import ENV_NAMES, check_messiness, env_spec, make_batch
 from aerial.envs.errors import UserError
 from aerial.envs.smac_api import make_smac
+from aerial.envs.versions import backend_version
 
 if TYPE_CHECKING:
     from aerial.envs.pettingzoo_api import SmacParallelEnv

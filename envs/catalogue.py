@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from aerial.envs import dec_tiger
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import EnvBatch, EnvSpec
-from aerial.envs.maps import MAP_NAMES, SIMULATOR_VERSION, first_alike, load_map
+from aerial.envs.maps import MAP_NAMES, load_map
 
 DEC_TIGER = "dec_tiger"
 ENV_NAMES = (DEC_TIGER, *MAP_NAMES)
@@ -16,7 +16,7 @@ UNRECORDED = "unrecorded"
 BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II", UNRECORDED: "SMAC, backend unrecorded"}
 
 
-def _known(env: str, backend: str) -> tuple[str, str]:
+def known_env(env: str, backend: str) -> tuple[str, str]:
     env, backend = known_name(env, ENV_NAMES, "environment"), known_name(backend, BACKENDS, "backend")
     if env == DEC_TIGER and backend != "sim":
         raise UserError(f"backend {backend} plays SMAC maps only, not dec_tiger")
@@ -27,16 +27,6 @@ def _known(env: str, backend: str) -> tuple[str, str]:
 def env_spec(env: str) -> EnvSpec:
     env = known_name(env, ENV_NAMES, "environment")
     return dec_tiger.SPEC if env == DEC_TIGER else load_map(env).spec
-
-
-def backend_version(env: str, backend: str) -> str:
-    """Dec-Tiger's version, the simulator's on this map, or the build of the installed game."""
-    env, backend = _known(env, backend)
-    if backend == "sc2":
-        from aerial.envs.sc2.installation import game_build
-
-        return game_build()
-    return str(dec_tiger.DEC_TIGER_VERSION) if env == DEC_TIGER else first_alike(env, str(SIMULATOR_VERSION))
 
 
 def check_messiness(env: str, phi: float, k: int) -> None:
@@ -56,7 +46,7 @@ def check_messiness(env: str, phi: float, k: int) -> None:
 
 def make_batch(env: str, size: int, backend: str = "sim", phi: float = 0.0, k: int = 0) -> EnvBatch:
     """`size` episodes of `env` side by side. With phi or K above 0, a SMAC map becomes MessySMAC."""
-    env, backend = _known(env, backend)
+    env, backend = known_env(env, backend)
     check_messiness(env, phi, k)
     batch = _plain_batch(env, size, backend)
     if not (phi or k):

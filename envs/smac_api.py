@@ -10,12 +10,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .catalogue import BACKENDS, backend_version, make_batch
+from .catalogue import BACKENDS, make_batch
 from .errors import UserError, known_name
 from .interface import BattleBatch, EpisodeLost
 from .log_stamp import stamp
 from .maps import load_map
 from .smac_options import honoured_options, under_either_name
+from .versions import backend_version
 
 
 class SmacEnv:
@@ -33,7 +34,7 @@ class SmacEnv:
         self._seeded_in_process: int | None = None
         self._same_in_every_process = False
         backend = known_name(backend, BACKENDS, "backend")
-        self.log_stamp = stamp(backend, backend_version(self._map.name, backend), phi, k)
+        self.log_stamp = stamp(backend, backend_version(self._map.name, backend, bool(phi or k)), phi, k)
         self._counts: Counter[str] = Counter()
         spec = self._batch.spec
         self.map_name, self.episode_limit = self._map.name, spec.episode_limit

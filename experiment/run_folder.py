@@ -45,12 +45,14 @@ class RunRecord(BaseModel):
     origin: str = OWN_ORIGIN
     """The code that trained the run; another name for an imported one."""
     backend_version: str
-    """The simulator's version, the game's build, or Dec-Tiger's version; then `+` and a hash if edited."""
+    """The simulator's version, the game's build, or Dec-Tiger's version; then `+` and hashes if edited."""
     learner_version: int
     training_edit: str = ""
     """A hash of what differs from the release in the code that trains every algorithm."""
     algorithm_edit: str = ""
     """The same for the code of this algorithm, all of which differs if it is a user's own."""
+    edits: dict[str, str] = {}
+    """The hash of each function, class, constant or map that the run reads and that is not as released."""
     code_version: str
     machine: dict[str, str] = {}
     """Device, processor and library versions. Recorded, but no part of the run's identity."""

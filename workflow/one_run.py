@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aerial.analysis.evaluations import read_evaluations
+from aerial.analysis.selection import DAMAGE_REMEDY, damage
 from aerial.envs.catalogue import BACKEND_LABELS
 from aerial.envs.errors import UserError, known_name
 from aerial.experiment.progress import run_status
@@ -40,6 +41,8 @@ def train_run(
             train(settings, folder, device, checkpoint_seconds, lambda steps: show(min(steps, total), total))
     except Stopped as stop:
         raise SystemExit(f"{folder}: {stop}") from None
+    if cause := damage(folder):
+        raise UserError(f"{cause}. {DAMAGE_REMEDY}")
     log = read_evaluations(folder)
     score = f"return {log['return'][-1]:.4f}"
     if settings.env != DEC_TIGER:

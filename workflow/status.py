@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
-from aerial.analysis.selection import damage
+from aerial.analysis.selection import DAMAGE_REMEDY, damage
 from aerial.envs.errors import UserError
 from aerial.experiment import costs
-from aerial.experiment.identity import run_path
+from aerial.experiment.identity import misplacement, run_path
 from aerial.experiment.plan import RUNS_FOLDER, Plan
 from aerial.experiment.progress import RunStatus, State, run_status, steps_and_seconds
-from aerial.experiment.run_folder import LOG
+from aerial.experiment.run_folder import LOG, read_record
 from aerial.experiment.settings import RunSettings
 from aerial.workflow.console import duration, table
 
@@ -18,10 +18,13 @@ _SPEED_SAMPLE = 200
 _FAILURES_SHOWN = 20
 
 
-def _checked_status(folder: Path) -> RunStatus:
+def checked_status(folder: Path, planned: RunSettings) -> RunStatus:
+    """A run is done only if its folder holds this very run, and whole."""
     status = run_status(folder)
+    if status.state in ("done", "interrupted") and (cause := misplacement(folder, read_record(folder), planned)):
+        return RunStatus("failed", cause)
     if status.state == "done" and (cause := damage(folder)):
-        return RunStatus("failed", f"{cause}. Restore it, or delete the run's folder to train it again")
+        return RunStatus("failed", f"{cause}. {DAMAGE_REMEDY}")
     return status
 
 
@@ -35,7 +38,7 @@ class Status:
             raise UserError(
                 f"status needs the game, whose build is part of each run's folder name, but {error}"
             ) from None
-        self.statuses = {run: _checked_status(folder) for run, folder in self.folders.items()}
+        self.statuses = {run: checked_status(folder, run) for run, folder in self.folders.items()}
 
     def runs(self, *states: State) -> list[RunSettings]:
         return [run for run, status in self.statuses.items() if status.state in states]

@@ -12,12 +12,12 @@ from typing import Any
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import RUNS_FOLDER, Plan, config_path, load_plan
-from aerial.experiment.progress import run_status
-from aerial.experiment.run_folder import EVALUATIONS, RECORD, code_version
-from aerial.experiment.settings import COORDINATES, departures
+from aerial.experiment.run_folder import code_version
+from aerial.experiment.settings import COORDINATES, RunSettings, departures
 from aerial.paper_figures.report_folder import check_destination
-from aerial.workflow import resources
+from aerial.workflow import report_inputs, resources
 from aerial.workflow.console import errors_as_one_line
+from aerial.workflow.status import checked_status
 
 SCRATCH = ".workflow"
 """The workflow's own bookkeeping, which is safe to delete between runs."""
@@ -28,7 +28,8 @@ TRAINED = f"{SCRATCH}/trained/{{run}}"
 """A training job's only output. Snakemake deletes a failed job's outputs, so none is a run's own file."""
 
 # Through this interpreter, so that jobs need no activated environment.
-_AERIAL = (sys.executable, "-P", "-m", "aerial.workflow")
+_PYTHON = (sys.executable, "-P", "-m")
+_AERIAL = (*_PYTHON, "aerial.workflow")
 
 
 def report_of(plan: Plan) -> str:
@@ -45,6 +46,10 @@ def check_before_jobs(plan: Plan, out: Path) -> None:
         check_installation(maps)
 
 
+def _starts_with(file: Path, text: str) -> bool:
+    return file.exists() and file.read_text().startswith(text)
+
+
 class Sweep:
     def __init__(self, config: str | Path) -> None:
         self.config = config_path(config).absolute()
@@ -52,6 +57,7 @@ class Sweep:
         self.runs = {str(run_path(run)): run for run in self.plan.runs}
         self.report = report_of(self.plan)
         self.tables = f"{self.plan.name}/tables"
+        self.noted_runs = f"{self.tables}/runs.sha256"
         self.logs = f"{self.plan.name}/logs"
 
     @classmethod
@@ -71,42 +77,62 @@ class Sweep:
         options = [f"--config={self.config}", f"--tables={self.tables}", f"--out={out}"]
         return lambda _wildcards: shlex.join([*_AERIAL, "step", name, *options])
 
-    @cached_property
-    def stamp(self) -> str:
-        """A file that is rewritten when the plan or the code has changed, or a run is still to train.
+    def note_runs(self, _wildcards: Any) -> str:
+        """The command that prints the digest of the runs that a report is about to read."""
+        return shlex.join([*_PYTHON, report_inputs.__name__, RUNS_FOLDER])
 
-        Snakemake goes by file times, and would otherwise keep a report whose runs were dropped or deleted.
+    def stamp(self, _wildcards: Any) -> str:
+        """A file that is rewritten when the plan, the code or a run differs from what the report was made of.
+
+        Snakemake goes by file times, so every job after training depends on this file.
         """
+        return self._stamp
+
+    @cached_property
+    def _stamp(self) -> str:
         planned = [[name, *map(repr, runs)] for name, runs in self.plan.experiments.items()]
-        digest = hashlib.sha256(repr([code_version(), planned, list(self.runs)]).encode()).hexdigest()
-        stamp = Path(SCRATCH, "stamps", self.plan.name)
-        finished = all(file.endswith((RECORD, EVALUATIONS)) for file in self.results)
-        if not (finished and stamp.exists() and stamp.read_text().startswith(digest)):
+        made_of = [code_version(), report_inputs.code_digest(), planned, list(self.runs)]
+        digest = hashlib.sha256(repr(made_of).encode()).hexdigest()
+        stamp, noted = Path(SCRATCH, "stamps", self.plan.name), Path(self.noted_runs)
+        if (
+            self.untrained
+            or not _starts_with(stamp, digest)
+            or not _starts_with(noted, report_inputs.runs_digest(Path(RUNS_FOLDER)))
+        ):
             stamp.parent.mkdir(parents=True, exist_ok=True)
             stamp.write_text(f"{digest} {time.time()}")  # Snakemake ignores a rewrite with equal content.
         return str(stamp)
 
     @cached_property
-    def results(self) -> list[str]:
-        """The files to wait for. A run's own say what is finished, so a copied run is not trained again."""
-        files = []
-        for name in self.runs:
-            folder = Path(RUNS_FOLDER, name)
-            if run_status(folder).state == "done" and (folder / EVALUATIONS).exists():
-                files += [str(folder / RECORD), str(folder / EVALUATIONS)]
-            else:
-                files.append(TRAINED.format(run=name))
-                Path(files[-1]).unlink(missing_ok=True)  # Left over if the run's folder was deleted.
-        return files
+    def untrained(self) -> list[str]:
+        """The jobs to wait for. A run's own files say whether it is done, so a copied one is not trained again."""
+        markers = [
+            TRAINED.format(run=name)
+            for name, run in self.runs.items()
+            if checked_status(Path(RUNS_FOLDER, name), run).state != "done"
+        ]
+        for marker in markers:
+            Path(marker).unlink(missing_ok=True)  # Left over if the run's folder was deleted.
+        return markers
+
+    def _run(self, wildcards: Any) -> RunSettings:
+        # A cluster's job plans the sweep anew, from the files as they are by then.
+        with errors_as_one_line():
+            if wildcards.run not in self.runs:
+                raise UserError(
+                    f"{wildcards.run} is not a run of this config, code and data. "
+                    "If they were edited during a sweep, start the sweep again"
+                )
+        return self.runs[wildcards.run]
 
     def train(self, wildcards: Any) -> str:
-        run = self.runs[wildcards.run]
+        run = self._run(wildcards)
         options = [f"--{name}={getattr(run, name)}" for name in COORDINATES]
         options += [f"--set={name}={value}" for name, value in departures(run).items()]
         return shlex.join([*_AERIAL, "train", *options, f"--out={RUNS_FOLDER}/{wildcards.run}"])
 
     def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        return resources.memory_mb(self.runs[wildcards.run], attempt)
+        return resources.memory_mb(self._run(wildcards), attempt)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        return resources.minutes(self.runs[wildcards.run], attempt)
+        return resources.minutes(self._run(wildcards), attempt)

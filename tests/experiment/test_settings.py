@@ -111,7 +111,7 @@ def test_every_setting_that_a_run_reads_changes_its_identity():
 
 def test_stored_runs_keep_their_path(monkeypatch):
     monkeypatch.setattr(identity, "LEARNER_VERSION", 7)
-    monkeypatch.setattr(identity, "_backend_version", lambda env, backend: "4.10")
+    monkeypatch.setattr(identity, "_backend_version", lambda *_: "4.10")
     hashed = (
         '{"algorithm": "qmix", "backend": "sc2", "backend_version": "4.10", "env": "3s5z", "k": 10, '
         '"learner_version": 7, "learning_rate": 0.001, "phi": 0.15, "seed": 3}'

@@ -10,7 +10,8 @@ for item, files in ITEMS.items():
         name:
             item
         input:
-            rules.scores.output if item in report_folder.ITEMS_FROM_RUNS else lambda _: sweep.stamp,
+            rules.scores.output if item in report_folder.ITEMS_FROM_RUNS else [],
+            sweep.stamp,
         output:
             files,
         log:
@@ -30,6 +31,7 @@ rule page:
         rules.collect.output,
         rules.scores.output,
         ITEMS.values(),
+        sweep.stamp,
     output:
         expand(f"{sweep.report}/{{file}}", file=report_folder.PAGE_FILES),
     log:
@@ -46,7 +48,7 @@ rule page:
 rule fidelity:
     """The simulator beside measurements from the real game. No part of `all`."""
     input:
-        lambda _: sweep.stamp,
+        sweep.stamp,
     output:
         multiext(f"{FIDELITY}/fidelity", ".csv", ".md", ".pdf", ".png"),
     log:

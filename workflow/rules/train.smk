@@ -27,5 +27,5 @@ rule train:
 rule train_all:
     """Every run, and no report."""
     input:
-        lambda _: sweep.results,
+        lambda _: sweep.untrained,
     localrule: True

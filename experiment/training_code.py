@@ -1,0 +1,53 @@
+"""The code that trains: the part that all algorithms share, and each one's own."""
+
+import functools
+from pathlib import Path
+
+from ..envs.edits import Hashes, edits, find_module, is_within, reachable
+from ..envs.syntax import short_hash
+from ..envs.versions import WITHOUT_EFFECT
+from .registry import ALGORITHMS
+
+_TRAINING = "aerial.algorithms.run._train"
+_GPU_ONLY = "aerial.algorithms.gpu"
+# Settings count by their values, and environments by their own version.
+_COUNTED_ELSEWHERE = ("aerial.experiment", "aerial.envs.catalogue", "aerial.envs.dec_tiger", "aerial.envs.maps")
+
+
+def _is_ours(module: str, on_gpu: bool) -> bool:
+    skipped = (*_COUNTED_ELSEWHERE, *WITHOUT_EFFECT, *(() if on_gpu else [_GPU_ONLY]))
+    return is_within(module, "aerial") and not is_within(module, *skipped)
+
+
+def _home(module: str) -> Path | None:
+    """The folder on Python's path in which a module lies."""
+    spec = find_module(module.partition(".")[0])
+    places = spec and (list(spec.submodule_search_locations or ()) or [spec.has_location and spec.origin])
+    return Path(places[0]).parent if places and places[0] else None
+
+
+def _is_users(module: str, builder: str) -> bool:
+    """Whether a module is in the builder's package or beside it, and so no installed library."""
+    if is_within(module, "aerial") or is_within(builder, "aerial"):
+        return False
+    home = _home(builder)
+    beside = home is not None and home == _home(module) and not home.name.endswith("-packages")
+    return beside or is_within(module, builder.partition(".")[0])
+
+
+@functools.cache
+def shared_hashes(on_gpu: bool) -> Hashes:
+    return reachable([_TRAINING], lambda module: _is_ours(module, on_gpu))
+
+
+def algorithm_hashes(algorithm: str, on_gpu: bool) -> Hashes:
+    builder = ALGORITHMS[algorithm].builder.replace(":", ".")
+    found = reachable([builder], lambda module: _is_ours(module, on_gpu) or _is_users(module, builder))
+    own = {name: value for name, value in found.items() if name not in shared_hashes(on_gpu)}
+    return own | {f"the builder of {algorithm}": short_hash(builder)}
+
+
+@functools.cache
+def training_edits(algorithm: str, on_gpu: bool) -> tuple[Hashes, Hashes]:
+    """What differs from the release in the shared code, and in the algorithm's own."""
+    return edits(shared_hashes(on_gpu)), edits(algorithm_hashes(algorithm, on_gpu))
