@@ -1,6 +1,7 @@
 """What the training loop asks of an algorithm."""
 
 import importlib
+import random
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Update(NamedTuple):
 
 
 class Learner(nn.Module, ABC):
-    """A checkpoint saves its `state_dict` and its `episodes`, so it keeps no other changing state."""
+    """A checkpoint saves its `state_dict`, its `episodes`, and its optimisers, generators and attributes."""
 
     def __init__(self, settings: RunSettings, spec: EnvSpec, uses_state: bool) -> None:
         super().__init__()
@@ -56,6 +57,8 @@ def build_learner(settings: RunSettings, spec: EnvSpec, device: str = "cpu") -> 
     builder = getattr(importlib.import_module(module), function, None)
     if builder is None:
         raise entry_error(settings.algorithm, f"{module} has no {function}")
+    random.seed(settings.seed)
+    np.random.seed(settings.seed)  # noqa: NPY002
     torch.manual_seed(settings.seed)
     with torch.device(device):
         return builder(settings, spec)

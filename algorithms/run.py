@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from aerial.algorithms.checkpoint import load_checkpoint, save_checkpoint
+from aerial.algorithms.checkpoint import Checkpoint
 from aerial.algorithms.evaluation import make_env
 from aerial.algorithms.learner import build_learner
 from aerial.algorithms.logbook import Logbook
@@ -59,8 +59,9 @@ def _train(
     tune_process()
     settings = record.settings
     learner = build_learner(settings, env_spec(settings.env), device)
-    if (folder / files.CHECKPOINT).exists():
-        progress = Progress(**load_checkpoint(folder, learner))
+    checkpoint = Checkpoint(folder, record, learner)
+    if checkpoint.path.exists():
+        progress = Progress(**checkpoint.load())
     else:
         progress = Progress(dict(np.random.default_rng(settings.seed).bit_generator.state))
     saved_at = time.monotonic()
@@ -73,7 +74,7 @@ def _train(
         # Read once: a signal that arrives during a timed checkpoint is served at the next pause.
         stopping = bool(signals)
         if stopping or time.monotonic() - saved_at >= checkpoint_seconds:
-            save_checkpoint(folder, learner, vars(loop.current_progress()))
+            checkpoint.save(vars(loop.current_progress()))
             saved_at = time.monotonic()
         if stopping:
             raise Stopped(f"stopped by {signals[0]} at step {progress.env_steps}: the same command resumes")

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable
 from importlib import machinery, util
 from pathlib import Path
@@ -21,6 +22,9 @@ _NOTHING = short_hash("")
 @functools.cache
 def find_module(module: str) -> machinery.ModuleSpec | None:
     package, _, name = module.rpartition(".")
+    if module == "__main__":  # A script that Python was started with has no spec.
+        script = getattr(sys.modules[module], "__file__", None)
+        return util.spec_from_file_location(module, script) if script else None
     if package in ("", "aerial"):  # Any deeper, `find_spec` would import the package.
         return util.find_spec(module)
     parent = find_module(package)

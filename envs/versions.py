@@ -13,7 +13,10 @@ from .syntax import short_hash
 
 CODE, MESSY, MAP = "code", "messy", "map"
 """The parts that can be edited: what every run on a backend reads, only MessySMAC, and only one map."""
-WITHOUT_EFFECT = ("aerial.envs.errors", "aerial.envs.kernel_digest", "aerial.envs.sc2.installation", __name__)
+WITHOUT_EFFECT = (
+    __name__,
+    *(f"aerial.envs.{name}" for name in ("cache", "errors", "kernel_digest", "sc2.installation")),
+)
 """Modules that can refuse a run, but cannot change its numbers."""
 
 # The modules that only some runs read, of those that `make_batch` leads to.

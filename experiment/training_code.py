@@ -10,12 +10,18 @@ from .registry import ALGORITHMS
 
 _TRAINING = "aerial.algorithms.run._train"
 _GPU_ONLY = "aerial.algorithms.gpu"
+_PLOTTING = "aerial.algorithms.board"
 # Settings count by their values, and environments by their own version.
-_COUNTED_ELSEWHERE = ("aerial.experiment", "aerial.envs.catalogue", "aerial.envs.dec_tiger", "aerial.envs.maps")
+_COUNTED_ELSEWHERE = (
+    "aerial.experiment",
+    "aerial.envs.catalogue",
+    "aerial.envs.dec_tiger",
+    "aerial.envs.maps",
+)
 
 
 def _is_ours(module: str, on_gpu: bool) -> bool:
-    skipped = (*_COUNTED_ELSEWHERE, *WITHOUT_EFFECT, *(() if on_gpu else [_GPU_ONLY]))
+    skipped = (*_COUNTED_ELSEWHERE, *WITHOUT_EFFECT, _PLOTTING, *(() if on_gpu else [_GPU_ONLY]))
     return is_within(module, "aerial") and not is_within(module, *skipped)
 
 
@@ -33,6 +39,11 @@ def _is_users(module: str, builder: str) -> bool:
     home = _home(builder)
     beside = home is not None and home == _home(module) and not home.name.endswith("-packages")
     return beside or is_within(module, builder.partition(".")[0])
+
+
+@functools.cache
+def is_algorithms_code(module: str, algorithm: str) -> bool:
+    return is_within(module, "aerial") or _is_users(module, ALGORITHMS[algorithm].builder.replace(":", "."))
 
 
 @functools.cache

@@ -51,7 +51,7 @@ def evaluate_policy(
     print(title, _scores(cases, outcomes), sep="\n")
     if unread:
         print(f"By its size, the network does not read the agent's {unread}.")
-    version = backend_version(first.env, first.backend)
+    version = backend_version(first.env, first.backend, bool(first.phi or first.k))
     if record and first.backend == record.settings.backend and version != record.backend_version:
         print(f"It was trained on version {record.backend_version} of its backend, and played on {version}.")
     for path, case in zip(gifs, cases, strict=False):

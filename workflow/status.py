@@ -21,7 +21,9 @@ _FAILURES_SHOWN = 20
 def checked_status(folder: Path, planned: RunSettings) -> RunStatus:
     """A run is done only if its folder holds this very run, and whole."""
     status = run_status(folder)
-    if status.state in ("done", "interrupted") and (cause := misplacement(folder, read_record(folder), planned)):
+    if status.state in ("done", "interrupted") and (
+        cause := misplacement(folder, read_record(folder), planned)
+    ):
         return RunStatus("failed", cause)
     if status.state == "done" and (cause := damage(folder)):
         return RunStatus("failed", f"{cause}. {DAMAGE_REMEDY}")

@@ -105,7 +105,7 @@ class Sweep:
 
     @cached_property
     def untrained(self) -> list[str]:
-        """The jobs to wait for. A run's own files say whether it is done, so a copied one is not trained again."""
+        """The jobs to wait for. A run's own files say whether it is done, so a copy is not trained again."""
         markers = [
             TRAINED.format(run=name)
             for name, run in self.runs.items()

@@ -1,9 +1,12 @@
 """Tiny real runs, and what must be equal between two of them."""
 
 import csv
+import signal
 
 import numpy as np
+import pytest
 
+from aerial.algorithms.run import Stopped, train
 from aerial.experiment.settings import resolve
 
 TIMINGS = ("seconds", "steps_per_second")
@@ -18,6 +21,15 @@ def tiny(algorithm="qmix", env="dec_tiger", **changes):
     learning = {"batch_episodes": 3, "replay_episodes": 6, "target_interval_episodes": 4}
     learning = {"ppo_episodes": 3} if algorithm == "mappo" else learning | {"epsilon_anneal_steps": 100}
     return resolve({"algorithm": algorithm, "env": env} | budget | learning | changes)
+
+
+def stop_at(step, settings, folder, **options):
+    def on_progress(env_steps):
+        if env_steps >= step:
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(Stopped, match="SIGTERM"):
+        train(settings, folder, on_progress=on_progress, **options)
 
 
 def log_of(folder, name="evaluations.csv"):

@@ -1,6 +1,5 @@
 import errno
 import os
-import signal
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from aerial.algorithms.evaluation import evaluate
 from aerial.algorithms.policy_file import load_policy
-from aerial.algorithms.run import Stopped, train
+from aerial.algorithms.run import train
 from aerial.algorithms.trained_policy import play, record_battle
 from aerial.envs import make_batch
 from aerial.envs.errors import UserError
@@ -17,16 +16,7 @@ from aerial.envs.interface import EpisodeLost
 from aerial.envs.messy import MessyBatch
 from aerial.experiment.registry import ALGORITHMS
 from aerial.experiment.run_folder import read_record
-from tests.algorithms.runs import log_of, result_of, tiny, weights_of
-
-
-def stop_at(step, settings, folder):
-    def on_progress(env_steps):
-        if env_steps >= step:
-            signal.raise_signal(signal.SIGTERM)
-
-    with pytest.raises(Stopped, match="SIGTERM"):
-        train(settings, folder, on_progress=on_progress)
+from tests.algorithms.runs import log_of, result_of, stop_at, tiny, weights_of
 
 
 @pytest.mark.parametrize("env", ["dec_tiger", "3m"])
