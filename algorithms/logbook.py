@@ -21,6 +21,10 @@ def _text(value: float | None) -> str:
     return "" if value is None else str(value) if isinstance(value, int) else f"{value:.7g}"
 
 
+def as_logged(value: float | None) -> float | None:
+    return None if value is None else float(_text(value))
+
+
 def _append(path: Path, content: bytes) -> None:
     try:
         with path.open("ab") as file:

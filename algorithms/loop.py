@@ -7,15 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from aerial.algorithms.evaluation import Outcome, Result, evaluate, evaluate_exactly, replaying_if_lost
 from aerial.algorithms.learner import Learner
 from aerial.algorithms.logbook import Logbook
+from aerial.algorithms.portability import audited
 from aerial.algorithms.rollout import Rollout, draw_seeds
 from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch
 from aerial.experiment.run_folder import EVALUATIONS, TRAINING_METRICS
-from aerial.experiment.settings import DEC_TIGER
+from aerial.experiment.settings import DEC_TIGER, RunSettings
+
+SCORES = "win_rate", "return", "length", "episodes"
+"""The log's name for each field of an `Outcome`."""
 
 
 class Diverged(UserError):
@@ -38,6 +43,24 @@ class Progress:
     next_test_step: int = 0
     at_last_test: dict[str, float] = field(default_factory=dict)
     log_lines: dict[str, list[str]] = field(default_factory=dict)
+    rounding: int = 0
+    machine_bound: dict[str, list[str]] = field(default_factory=dict)
+
+
+def scheduled_test(
+    agent: nn.Module,
+    settings: RunSettings,
+    env: EnvBatch,
+    step: int,
+    guard: Callable[[Callable[[], np.ndarray]], np.ndarray] = replaying_if_lost,
+) -> Outcome:
+    """The evaluation that a run makes at `step`."""
+    if settings.env == DEC_TIGER:
+        return evaluate_exactly(agent)
+    episodes = settings.final_test_episodes if step == settings.steps else settings.test_episodes
+    # Tests have their own generator, so their number never changes what is learned.
+    rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=[step]))
+    return evaluate(agent, env, draw_seeds(rng, episodes), guard)
 
 
 class Loop:
@@ -63,7 +86,7 @@ class Loop:
             step = progress.next_test_step
             while progress.env_steps < step:
                 self._play_and_learn()
-            self._log(step, self._test(step))
+            self._log(step, scheduled_test(self.learner.agent, settings, self.test_env, step, self._guarded))
             progress.next_test_step = max(step + 1, min(step + settings.test_interval_steps, settings.steps))
 
     def current_progress(self) -> Progress:
@@ -79,13 +102,21 @@ class Loop:
         self.pause()
         return replaying_if_lost(play, count_restart)
 
+    def _audited(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """The audit is slow, so it looks on only after 0, 1, 2, 4, 8, ... updates."""
+        if self.progress.updates.bit_count() > 1:
+            return work(*arguments)
+        with audited(self.progress.machine_bound, str(self.learner.device)):
+            return work(*arguments)
+
     def _play_and_learn(self) -> None:
         learner, progress = self.learner, self.progress
-        episode = self._guarded(lambda: self.rollout.play(learner.epsilon(progress.env_steps), self.rng))
+        epsilon = learner.epsilon(progress.env_steps)
+        episode = self._guarded(lambda: self._audited(self.rollout.play, epsilon, self.rng))
         progress.env_steps += episode.length
         progress.episodes += 1
         progress.return_sum += episode.total_reward
-        update = learner.learn(episode, progress.episodes, self.rng)
+        update = self._audited(learner.learn, episode, progress.episodes, self.rng)
         if update is None:
             return
         if not math.isfinite(update.loss + update.gradient_norm):
@@ -97,15 +128,6 @@ class Loop:
         progress.loss_sum += update.loss
         progress.norm_sum += update.gradient_norm
 
-    def _test(self, step: int) -> Outcome:
-        settings, agent = self.settings, self.learner.agent
-        if settings.env == DEC_TIGER:
-            return evaluate_exactly(agent)
-        episodes = settings.final_test_episodes if step == settings.steps else settings.test_episodes
-        # Tests have their own generator, so their number never changes what is learned.
-        rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=[step]))
-        return evaluate(agent, self.test_env, draw_seeds(rng, episodes), self._guarded)
-
     def _log(self, step: int, outcome: Outcome) -> None:
         progress = self.current_progress()
         counters = {"step": step, "env_steps": progress.env_steps}
@@ -114,7 +136,7 @@ class Loop:
             "updates": progress.updates,
             "seconds": progress.seconds,
         }
-        scores = dict(zip(("win_rate", "return", "length", "episodes"), outcome, strict=True))
+        scores = dict(zip(SCORES, outcome, strict=True))
         self.log.add(EVALUATIONS, counters | effort | scores)
 
         now = {name: value for name, value in vars(progress).items() if isinstance(value, int | float)}

@@ -11,15 +11,18 @@ from filelock import FileLock, Timeout
 
 from aerial.algorithms.checkpoint import Checkpoint
 from aerial.algorithms.evaluation import make_env
+from aerial.algorithms.fingerprints import fingerprints
 from aerial.algorithms.learner import build_learner
 from aerial.algorithms.logbook import Logbook
 from aerial.algorithms.loop import Loop, Progress
 from aerial.algorithms.machine import check_device, describe_machine, tune_process
 from aerial.algorithms.policy_file import save_policy
+from aerial.algorithms.portability import audited, carry_over
 from aerial.envs import env_spec
 from aerial.envs.errors import UserError
 from aerial.experiment import run_folder as files
 from aerial.experiment.identity import check_folder_name, differences, new_record
+from aerial.experiment.registry import ROUNDING_VERSION
 from aerial.experiment.run_folder import RunRecord
 from aerial.experiment.settings import RunSettings
 
@@ -58,12 +61,18 @@ def _train(
 ) -> None:
     tune_process()
     settings = record.settings
-    learner = build_learner(settings, env_spec(settings.env), device)
+    with audited(record.machine_bound, device):
+        learner = build_learner(settings, env_spec(settings.env), device)
     checkpoint = Checkpoint(folder, record, learner)
     if checkpoint.path.exists():
         progress = Progress(**checkpoint.load())
+        if progress.rounding != ROUNDING_VERSION:
+            progress.rounding = 0
+        carry_over(progress.machine_bound, device)
     else:
-        progress = Progress(dict(np.random.default_rng(settings.seed).bit_generator.state))
+        generator = dict(np.random.default_rng(settings.seed).bit_generator.state)
+        progress = Progress(generator, rounding=ROUNDING_VERSION, machine_bound=record.machine_bound)
+    record.rounding, record.machine_bound = progress.rounding, progress.machine_bound
     saved_at = time.monotonic()
 
     def pause() -> None:
@@ -88,6 +97,7 @@ def _train(
         loop.run()
         log.write_whole()  # Appended lines may not have reached the disk, and the checkpoint is about to go.
     save_policy(folder, learner.agent, learner.spec)
+    record.fingerprints = fingerprints(folder)
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 # Hand-raised when a change to training alters results, which gives every run a new identity.
 # Until `make record-code` has accepted a change, the runs that read it have its hash in their identity.
 LEARNER_VERSION = 1
+# Hand-raised when a change alters only the rounding. Stored runs stay valid, but cannot be verified.
+ROUNDING_VERSION = 1
 
 VALUE_GROUPS = "value qmix qplex attention weighted"
 

@@ -56,6 +56,12 @@ class RunRecord(BaseModel):
     code_version: str
     machine: dict[str, str] = {}
     """Device, processor and library versions. Recorded, but no part of the run's identity."""
+    rounding: int = 0
+    """The `ROUNDING_VERSION` that trained all of the run, or 0 if no one did."""
+    machine_bound: dict[str, list[str]] = {}
+    """Each processor type or GPU on whose own rounding the run depends, and why."""
+    fingerprints: dict[str, str] = {}
+    """A hash of the numbers in each log and in the policy, once the run has finished."""
     restarts: int = 0
     """Episodes replayed because the game dropped out."""
     foreign_settings: dict[str, str] = {}

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from aerial.workflow.cli import exchange, policies, reports, sweeps, training
+from aerial.workflow.cli import exchange, policies, reports, sweeps, training, verification
 from aerial.workflow.cli.repeats import Commands
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ app.command()(sweeps.plan)
 app.command()(sweeps.status)
 app.command()(training.train)
 app.command()(policies.evaluate)
+app.command()(verification.verify)
 app.command()(reports.report)
 app.command("import")(exchange.import_runs)
 app.command()(exchange.export)
