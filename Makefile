@@ -29,7 +29,7 @@ test-kills: $(INSTALLED)
 # Takes the present code and data as released, so that stored runs stay valid under them. The tests refuse
 # if a battle or a short training run comes out differently, and say which version to raise.
 record-code: $(INSTALLED)
-	$(BIN)/pytest -q tests/envs/battle/test_versions.py $(wildcard tests/algorithms/test_same_bits.py)
+	$(BIN)/pytest -q tests/envs/battle/test_versions.py tests/algorithms/test_same_bits.py
 	$(BIN)/python -m tests.released_code
 
 lint: $(INSTALLED) $(PACKAGES:%=.mypy_links/aerial/%)
