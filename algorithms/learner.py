@@ -60,5 +60,11 @@ def build_learner(settings: RunSettings, spec: EnvSpec, device: str = "cpu") -> 
     random.seed(settings.seed)
     np.random.seed(settings.seed)  # noqa: NPY002
     torch.manual_seed(settings.seed)
+    learner = builder(settings, spec)
+    if device == "cpu":
+        return learner
+    # A GPU has another generator, and a seed should start from the same weights on both.
     with torch.device(device):
-        return builder(settings, spec)
+        on_device = builder(settings, spec)
+    on_device.load_state_dict(learner.state_dict())
+    return on_device

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from torch import nn
@@ -18,6 +18,9 @@ from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch
 from aerial.experiment.run_folder import EVALUATIONS, TRAINING_METRICS
 from aerial.experiment.settings import DEC_TIGER, RunSettings
+
+if TYPE_CHECKING:
+    from aerial.algorithms.gpu.learning import CapturedLearning
 
 SCORES = "win_rate", "return", "length", "episodes"
 """The log's name for each field of an `Outcome`."""
@@ -63,6 +66,14 @@ def scheduled_test(
     return evaluate(agent, env, draw_seeds(rng, episodes), guard)
 
 
+def _captured(learner: Learner) -> "CapturedLearning | None":
+    if learner.device.type == "cpu":
+        return None
+    from aerial.algorithms.gpu.trial import capture_if_possible
+
+    return capture_if_possible(learner)
+
+
 class Loop:
     def __init__(
         self,
@@ -75,7 +86,9 @@ class Loop:
         """`envs` are for training and tests. `pause` is called wherever a checkpoint would be whole."""
         self.learner, self.progress, self.log, self.pause = learner, progress, log, pause
         self.settings = learner.settings
-        self.rollout, self.test_env = Rollout(learner, envs[0]), envs[1]
+        self.captured = _captured(learner)
+        self.learning = self.captured or learner
+        self.rollout, self.test_env = Rollout(learner, envs[0], self.learning.agent), envs[1]
         self.rng = np.random.default_rng()
         self.rng.bit_generator.state = progress.generator
         self._started = time.monotonic() - progress.seconds
@@ -86,7 +99,7 @@ class Loop:
             step = progress.next_test_step
             while progress.env_steps < step:
                 self._play_and_learn()
-            self._log(step, scheduled_test(self.learner.agent, settings, self.test_env, step, self._guarded))
+            self._log(step, scheduled_test(self.learning.agent, settings, self.test_env, step, self._guarded))
             progress.next_test_step = max(step + 1, min(step + settings.test_interval_steps, settings.steps))
 
     def current_progress(self) -> Progress:
@@ -109,14 +122,19 @@ class Loop:
         with audited(self.progress.machine_bound, str(self.learner.device)):
             return work(*arguments)
 
+    def _look_ahead(self) -> None:
+        # The real game may drop the episode, and the checkpoint that follows must not hold its update.
+        if self.captured and self.settings.backend == "sim":
+            self.captured.foresee(self.rng)
+
     def _play_and_learn(self) -> None:
         learner, progress = self.learner, self.progress
         epsilon = learner.epsilon(progress.env_steps)
-        episode = self._guarded(lambda: self._audited(self.rollout.play, epsilon, self.rng))
+        episode = self._guarded(lambda: self._audited(self.rollout.play, epsilon, self.rng, self._look_ahead))
         progress.env_steps += episode.length
         progress.episodes += 1
         progress.return_sum += episode.total_reward
-        update = self._audited(learner.learn, episode, progress.episodes, self.rng)
+        update = self._audited(self.learning.learn, episode, progress.episodes, self.rng)
         if update is None:
             return
         if not math.isfinite(update.loss + update.gradient_norm):

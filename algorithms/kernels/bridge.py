@@ -1,5 +1,7 @@
 """Between torch's tensors and the kernels' arrays."""
 
+import functools
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -18,7 +20,7 @@ _in_place = ContextVar("in_place", default=False)
 
 @contextmanager
 def plain_torch() -> Iterator[None]:
-    """Run every kernel's plain version, as on a GPU."""
+    """Run every kernel's plain version."""
     token = _plain_only.set(True)
     try:
         yield
@@ -28,6 +30,24 @@ def plain_torch() -> Iterator[None]:
 
 def is_fast(tensor: Tensor) -> bool:
     return tensor.is_cpu and tensor.dtype is torch.float32 and not _plain_only.get()
+
+
+@functools.cache
+def _has_triton() -> bool:
+    try:
+        from triton.runtime import driver
+
+        driver.active.get_current_target()  # It compiles a C module, which not every cluster's nodes can.
+    except Exception as error:
+        print(
+            f"The GRU runs step by step, which is slower, as Triton does not start: {error}", file=sys.stderr
+        )
+        return False
+    return True
+
+
+def is_fused(tensor: Tensor) -> bool:
+    return tensor.is_cuda and tensor.dtype is torch.float32 and not _plain_only.get() and _has_triton()
 
 
 def backward_in_place(loss: Tensor, weights: Tensor | None = None) -> None:

@@ -6,9 +6,16 @@ import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.kernels.activations import Floats, sigmoid, tanh
-from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
+from aerial.algorithms.kernels.bridge import (
+    affine_arrays,
+    affine_gradients,
+    is_fast,
+    is_fused,
+    rows_of,
+    run_kernel,
+)
 from aerial.algorithms.kernels.hooks import is_intercepted
-from aerial.algorithms.kernels.layout import Sizes
+from aerial.algorithms.kernels.layout import Layout, Sizes, layout_of
 from aerial.algorithms.kernels.matmul import (
     add_affine_gradients,
     fetching_product,
@@ -23,6 +30,7 @@ from aerial.envs.jit import jit
 Arrays = tuple[Floats, ...]
 
 _BLOCK_ROWS = 96
+_WIDEST_FUSED = 128  # Wider weights do not fit a GPU's registers.
 _WEIGHTS = "UniTuple(f4[:, :, ::1], 4)"
 
 
@@ -34,17 +42,22 @@ def _is_plain(cell: nn.GRUCell) -> bool:
     return type(cell) is nn.GRUCell and cell.bias and not is_intercepted(cell)
 
 
-def packed_gru(cell: nn.GRUCell, x: Tensor, sizes: Sizes) -> Tensor:
+def packed_gru(cell: nn.GRUCell, x: Tensor, sizes: Sizes | Layout) -> Tensor:
     """[rows, agents, in] to [rows, agents, width], from a zero start."""
     if hasattr(sizes, "advance"):  # In play, `x` is one step, and this holds the memories before it.
         return sizes.advance(cell, x)
     if is_fast(x) and _is_plain(cell):
         return run_kernel(_PackedGru, x, sizes, *gru_parameters(cell))
-    hidden, outputs = x.new_zeros(int(sizes[0]) * x.shape[1], cell.hidden_size), []
-    for step in x.flatten(0, 1).split((sizes * x.shape[1]).tolist()):
-        hidden = cell(step, hidden[: len(step)])
+    layout = layout_of(sizes, x.device)
+    if cell.hidden_size <= _WIDEST_FUSED and is_fused(x) and _is_plain(cell):
+        from aerial.algorithms.gpu.fused_gru import fused_gru
+
+        return fused_gru(cell, x, layout)
+    hidden, outputs = None, []
+    for step in layout.spread(x).flatten(1, 2):
+        hidden = cell(step, hidden)
         outputs.append(hidden)
-    return torch.cat(outputs).view(*x.shape[:2], -1)
+    return layout.collect(torch.stack(outputs).unflatten(1, (-1, x.shape[1])))
 
 
 @jit(f"void({'f4[:, :], ' * 4} f4[:, :])")

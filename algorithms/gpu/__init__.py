@@ -1,0 +1,1 @@
+"""Training on a GPU. No run on the CPU imports anything here."""
