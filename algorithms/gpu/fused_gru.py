@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from aerial.algorithms.kernels.layout import Layout
 
-WARPS = 4
+WARPS = 2
 
 
 @triton.jit
