@@ -1,20 +1,26 @@
 """Scores across maps after Agarwal et al. 2021, with seeds resampled within each map."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.cells import complete_maps, samples
-from aerial.analysis.evaluations import Floats
-from aerial.analysis.experiments import MESSY_SMAC, SMAC
-from aerial.analysis.intervals import bootstrap_estimate, resample
+from .cells import samples
+from .evaluations import Floats
+from .experiments import MESSY_SMAC, SMAC
+from .footing import footings
+from .intervals import bootstrap_estimate, resample
+from .scope import listed
 
 THRESHOLDS = np.arange(51) / 50
 FOCUS = "aerial"
 PANEL = ["experiment", "backend", "phi", "k"]
-_COLUMNS = [*PANEL, "statistic", "algorithm", "rival", "threshold", "mean", "ci_low", "ci_high", "n", "maps"]
+_COLUMNS = [
+    *PANEL, "statistic", "algorithm", "rival", "threshold", "mean", "ci_low", "ci_high", "n", "maps",
+    "map_names", "group", "variant",
+]  # fmt: skip
 
 
 def interquartile_mean(draws: list[Floats]) -> Floats:
@@ -53,39 +59,62 @@ def probability_of_improvement(draws: list[Floats], rival_draws: list[Floats]) -
     return np.mean(chances, axis=0)
 
 
+def _basis(cells: pd.DataFrame) -> dict[str, Any]:
+    maps = cells["env"].unique()
+    return {"n": cells["n"].min(), "maps": len(maps), "map_names": ", ".join(maps)}
+
+
+def _own_rows(cells: pd.DataFrame, draws: dict[int, Floats]) -> Iterator[dict[str, Any]]:
+    own, basis = [draws[cell] for cell in cells["cell"]], _basis(cells)
+    size = basis["n"], basis["maps"]
+    yield basis | {"statistic": "iqm", **bootstrap_estimate(interquartile_mean(own), *size)}
+    profile = pd.DataFrame(bootstrap_estimate(performance_profile(own), *size, counts_runs=True))
+    yield from profile.assign(statistic="profile", threshold=THRESHOLDS, **basis).to_dict("records")  # type: ignore[misc]
+
+
+def _improvement(focus: pd.DataFrame, rival: pd.DataFrame, draws: dict[int, Floats]) -> dict[str, Any]:
+    basis = _basis(pd.concat([focus, rival]))
+    chance = probability_of_improvement(*([draws[cell] for cell in side["cell"]] for side in (focus, rival)))
+    estimate = bootstrap_estimate(chance, basis["n"], basis["maps"], counts_runs=True)
+    return basis | {"statistic": "improvement", **estimate}
+
+
 def _panel_rows(cells: pd.DataFrame, scores: dict[int, Floats]) -> Iterator[dict[str, Any]]:
-    rng, maps = np.random.default_rng(0), cells["env"].nunique()
-    by_algorithm = cells.groupby("algorithm", sort=False)
-    draws = {name: [resample(scores[cell], rng) for cell in rows["cell"]] for name, rows in by_algorithm}
-    fewest = by_algorithm["n"].min().to_dict()
-    focus = FOCUS if FOCUS in draws else next(iter(draws))
-    for name, own in draws.items():
-        row = {"algorithm": name, "rival": "", "n": fewest[name], "maps": maps}
-        yield row | {"statistic": "iqm", **bootstrap_estimate(interquartile_mean(own), fewest[name], maps)}
-        profile = pd.DataFrame(
-            bootstrap_estimate(performance_profile(own), fewest[name], maps, counts_runs=True)
-        )
-        yield from profile.assign(statistic="profile", threshold=THRESHOLDS, **row).to_dict("records")  # type: ignore[misc]
-        if name != focus:
-            row |= {
-                "statistic": "improvement",
-                "algorithm": focus,
-                "rival": name,
-                "n": min(row["n"], fewest[focus]),
-            }
-            yield row | bootstrap_estimate(
-                probability_of_improvement(draws[focus], own), row["n"], maps, counts_runs=True
-            )
+    """An algorithm's scores are over its own maps, and its draws are seeded by its own name."""
+    draws = {
+        cell: resample(scores[cell], np.random.default_rng(zlib.crc32(f"{name} {env}".encode())))
+        for cell, name, env in zip(cells["cell"], cells["algorithm"], cells["env"], strict=True)
+    }
+    cells = cells.assign(footing=footings(cells))
+    by_algorithm = {str(name): own for name, own in cells.groupby("algorithm", sort=False)}
+    focus_name = FOCUS if FOCUS in by_algorithm else next(iter(by_algorithm))
+    focus = by_algorithm[focus_name]
+    groups: dict[frozenset[Any], int] = {}
+    for name, own in by_algorithm.items():
+        key = {
+            "algorithm": name,
+            "rival": "",
+            "group": groups.setdefault(frozenset(own["footing"]), len(groups)),
+        }
+        key["variant"] = listed(filter(None, own["variant"]))
+        yield from (key | row for row in _own_rows(own, draws))
+        if name != focus_name and (shared := set(own["footing"]) & set(focus["footing"])):
+            ours, theirs = (side[side["footing"].map(shared.__contains__)] for side in (focus, own))
+            yield key | {"algorithm": focus_name, "rival": name} | _improvement(ours, theirs, draws)
 
 
 def score_aggregates(seeds: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
-    """Each statistic for each algorithm on SMAC and on MessySMAC."""
+    """Each statistic for each algorithm on SMAC and on MessySMAC.
+
+    The algorithms of one `group` of a panel have the same maps, each on the same footing. Only their scores
+    can be set side by side. The `group` and `variant` of an improvement are its rival's.
+    """
     scores = {experiment: samples(seeds, experiment) for experiment in (SMAC, MESSY_SMAC)}
-    usable = cells[cells["experiment"].isin(list(scores)) & cells["main"] & (cells["n"] > 0)]
+    usable = cells[cells["experiment"].isin(list(scores)) & cells["representative"] & (cells["n"] > 0)]
     rows = [
         dict(zip(PANEL, panel, strict=True)) | row
         for panel, own in usable.groupby(PANEL, sort=False)
-        for row in _panel_rows(complete_maps(own, ["algorithm"]), scores[str(panel[0])])
+        for row in _panel_rows(own, scores[str(panel[0])])
     ]
     return pd.DataFrame(rows, columns=_COLUMNS).astype(
         dict.fromkeys(["threshold", "mean", "ci_low", "ci_high"], float)

@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from aerial.analysis import paper
-from aerial.analysis.collection import CELL, Collection
-from aerial.analysis.evaluations import Floats
-from aerial.analysis.experiments import ROBUSTNESS, TITLES, members
-from aerial.analysis.intervals import band, t_half_width
-from aerial.analysis.variants import mark_variants
-from aerial.envs.dec_tiger import HORIZON, LISTEN, OPEN_LEFT, REWARDS
-from aerial.envs.dec_tiger_solver import solve
-from aerial.experiment.registry import ALGORITHMS
-from aerial.experiment.settings import DEC_TIGER
+from ..envs.dec_tiger import HORIZON, LISTEN, OPEN_LEFT, REWARDS
+from ..envs.dec_tiger_solver import solve
+from ..experiment.registry import ALGORITHMS
+from ..experiment.settings import DEC_TIGER
+from . import paper
+from .collection import CELL, Collection
+from .evaluations import Floats
+from .experiments import ROBUSTNESS, TITLES, members
+from .footing import main_cells
+from .intervals import band, t_half_width
+from .variants import variants
 
 POLICIES = ("opens at once", "only listens", "other")
 _LISTENING = REWARDS[0, LISTEN, LISTEN]
@@ -54,14 +55,16 @@ def seed_scores(collection: Collection) -> pd.DataFrame:
     """A row for each run of each experiment, with its final `score`: NaN unless it is finished."""
     runs = collection.runs
     runs = runs.assign(
-        score=runs["return"].where(runs["env"] == DEC_TIGER, runs["win_rate"]), policy=_policies(runs)
+        score=runs["return"].where(runs["env"] == DEC_TIGER, runs["win_rate"]),
+        policy=_policies(runs),
+        diverged=(runs["state"] == "failed") & runs["error"].str.contains(r"\bdiverged\b"),
     )
     parts = [
         runs.loc[rows].rename_axis("run").assign(experiment=name)
         for name, rows in members(collection).items()
     ]
     return pd.concat(parts).reset_index()[
-        ["experiment", "cell", "run", "state", "score", "policy", "episodes"]
+        ["experiment", "cell", "run", "seed", "state", "score", "diverged", "policy", "episodes"]
     ]
 
 
@@ -72,6 +75,19 @@ def possible_range(cells: pd.DataFrame) -> tuple[Floats, Floats]:
     return np.where(tiger, (HORIZON - 1) * _LISTENING + REWARDS.min(), 0), np.where(tiger, best, 1)
 
 
+def _marked(cells: pd.DataFrame) -> pd.DataFrame:
+    """Adds three columns to the cells of one experiment and backend.
+
+    `main` cells may all be compared with each other, and `variant` says how a cell differs from them.
+    A `representative` cell is the one that would be main if its algorithm had run alone.
+    """
+    # A sweep's points are compared along phi and K, so they are chosen together.
+    settings = [] if cells["experiment"].iloc[0] == ROBUSTNESS else ["phi", "k"]
+    alone = [row for _, own in cells.groupby(["algorithm", *settings]) for row in main_cells(own).index]
+    cells = cells.assign(main=cells.index.isin(main_cells(cells).index))
+    return cells.assign(variant=variants(cells), representative=cells.index.isin(alone))
+
+
 def score_cells(collection: Collection, seeds: pd.DataFrame) -> pd.DataFrame:
     """A row for each cell of each experiment. `n` of its `planned` seeds are finished."""
     cells = seeds.groupby(["experiment", "cell"], as_index=False).agg(
@@ -79,16 +95,15 @@ def score_cells(collection: Collection, seeds: pd.DataFrame) -> pd.DataFrame:
         planned=("run", "size"),
         mean=("score", "mean"),
         deviation=("score", "std"),
+        lowest=("score", "min"),
+        highest=("score", "max"),
+        diverged=("diverged", "sum"),
         episodes=("episodes", "min"),
     )
     cells = collection.runs.drop_duplicates("cell")[["cell", *CELL]].merge(cells, on="cell")
     cells["half_width"] = t_half_width(cells["deviation"], cells["n"])
     cells = cells.assign(**band(cells["mean"], cells["half_width"], *possible_range(cells)))
-    marked = [
-        # A sweep's points are compared along phi and K, so a whole map is one panel.
-        mark_variants(group, ["env"] if experiment == ROBUSTNESS else ["env", "phi", "k"])
-        for (experiment, _), group in cells.groupby(["experiment", "backend"])
-    ]
+    marked = [_marked(group) for _, group in cells.groupby(["experiment", "backend"])]
     order = ["experiment", "backend", "env", "phi", "k", "algorithm", "variant"]
     return in_paper_order(pd.concat(marked), order).reset_index(drop=True)
 

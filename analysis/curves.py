@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.cells import possible_range
-from aerial.analysis.collection import Collection
-from aerial.analysis.evaluations import Floats, interpolate
-from aerial.analysis.intervals import band, t_half_width
-from aerial.analysis.selection import metric_of
+from .cells import possible_range
+from .collection import Collection
+from .evaluations import Floats, interpolate
+from .intervals import band, t_half_width
+from .selection import metric_of
 
 MAX_IRREGULAR_POINTS = 201
 
@@ -44,7 +44,10 @@ def mean_curves(collection: Collection, seeds: pd.DataFrame, cells: pd.DataFrame
         mean = scores.mean(axis=0)
         half_width = t_half_width(scores.std(axis=0, ddof=1), len(scores)) if len(scores) > 1 else np.nan
         columns = {"step": steps.astype(np.int64), "mean": mean, **band(mean, half_width, low, high)}
+        columns |= {"lowest": scores.min(axis=0), "highest": scores.max(axis=0)}
         parts.append(pd.DataFrame({"experiment": cell["experiment"], "cell": cell["cell"], **columns}))
     if not parts:
-        return pd.DataFrame(columns=["experiment", "cell", "step", "mean", "ci_low", "ci_high"])
+        return pd.DataFrame(
+            columns=["experiment", "cell", "step", "mean", "ci_low", "ci_high", "lowest", "highest"]
+        )
     return pd.concat(parts, ignore_index=True)

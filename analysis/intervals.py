@@ -1,20 +1,20 @@
-"""95% intervals with the seed as the unit."""
+"""The 95% intervals of tables and figures, with the seed as the unit. No verdict rests on them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from aerial.analysis.evaluations import Floats
+from .evaluations import Floats
 
 UPPER_QUANTILE = 0.975
 BOOTSTRAP_DRAWS = 2000
 ENOUGH_SEEDS = 5
-"""With fewer seeds in a cell there is no verdict, and a bootstrap interval is a rough guide."""
+"""A cell with fewer has no interval, only the range of its seeds."""
 
 
 def t_half_width(deviation: ArrayLike, seeds: ArrayLike) -> Floats:
-    """Half of Student's interval for a mean, from the seeds' standard deviation. NaN for one seed."""
-    count = np.where(np.asarray(seeds) > 1, seeds, np.nan)
+    """Half of Student's interval for a mean, from the seeds' standard deviation. NaN for too few."""
+    count = np.where(np.asarray(seeds) >= ENOUGH_SEEDS, seeds, np.nan)
     return special.stdtrit(count - 1, UPPER_QUANTILE) * np.asarray(deviation) / np.sqrt(count)
 
 
@@ -43,7 +43,7 @@ def bootstrap_estimate(
     symmetric, stretched as Student's interval stretches the normal one, and widened by the bias.
     """
     estimate, errors = statistic[0], statistic[1:] - statistic[0]
-    if seeds < 2:
+    if seeds < ENOUGH_SEEDS:
         return {"mean": estimate, **band(estimate, np.nan)}
     # Maps differ in spread, and those that are always or never won add none, so half of them count.
     freedom, normal = (seeds - 1) * max(maps / 2, 1), special.ndtri(UPPER_QUANTILE)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from aerial.analysis import paper
-from aerial.analysis.selection import OWN_ORIGIN
-from aerial.analysis.versions import under_shown_version
-from aerial.envs.catalogue import BACKEND_LABELS, UNRECORDED
-from aerial.experiment.settings import DEC_TIGER, paper_defaults
+from ..envs.catalogue import BACKEND_LABELS, UNRECORDED
+from ..experiment.registry import ALGORITHMS
+from ..experiment.settings import DEC_TIGER, paper_defaults
+from . import paper
+from .selection import OWN_ORIGIN
 
 REDUCED, SIMULATED = "in a reduced run", "on the simulator"
 
@@ -17,6 +17,12 @@ REDUCED, SIMULATED = "in a reduced run", "on the simulator"
 def listed(items: Iterable[object]) -> str:
     """Each once, in order."""
     return ", ".join(dict.fromkeys(map(str, items)))
+
+
+def joined(items: Iterable[object], word: str = "and") -> str:
+    """Each once, with `word` before the last."""
+    *most, last = dict.fromkeys(map(str, items))
+    return f"{', '.join(most)} {word} {last}" if most else last
 
 
 def span(numbers: pd.Series) -> str:
@@ -45,25 +51,46 @@ def lacks_game_version(cells: pd.DataFrame) -> bool:
     return bool(((cells["backend"] == "sc2") & (cells["backend_version"] == UNRECORDED)).any())
 
 
-def _source(env: str, backend: str, version: str, origin: str) -> str:
-    if env == DEC_TIGER:
+def edits(cells: pd.DataFrame) -> list[str]:
+    """What of the release was edited for these cells. Else an edited QMIX would pass for QMIX."""
+    shipped = cells.loc[(cells["algorithm_edit"] != "") & cells["algorithm"].isin(ALGORITHMS), "algorithm"]
+    found = [f"{ALGORITHMS[name].label}'s code edited" for name in shipped.unique()]
+    found += ["the training code edited"] * bool((cells["training_edit"] != "").any())
+    changed = cells.loc[cells["backend_version"].str.contains("+", regex=False), "env"]
+    return found + ([f"an environment that is not the release's ({listed(changed)})"] if len(changed) else [])
+
+
+def _source(backend: str, origin: str, maps: dict[str, list[str]]) -> str:
+    """`maps` are by the version that their runs record."""
+    if not backend:
         place = "Dec-Tiger"
-    elif version == UNRECORDED:
+    elif set(maps) == {UNRECORDED}:
         place = f"{BACKEND_LABELS[backend]} (versions unrecorded, and possibly mixed)"
     else:
-        game = ", not StarCraft II" if backend == "sim" else ""
-        place = (
-            f"{BACKEND_LABELS[backend]} version {version}{game}"
-            if version
-            else f"{BACKEND_LABELS[backend]}{game}"
-        )
+        named = [
+            f"{version} ({listed(maps[version])})" if len(maps) > 1 else version for version in sorted(maps)
+        ]
+        versions = f" version {joined(named)}" if any(maps) else ""
+        place = f"{BACKEND_LABELS[backend]}{versions}{', not StarCraft II' * (backend == 'sim')}"
     return place if origin == OWN_ORIGIN else f"{place}, imported from {origin}"
 
 
 def sources(cells: pd.DataFrame) -> str:
-    cells = under_shown_version(cells)
-    rows = cells[["env", "backend", "backend_version", "origin"]].itertuples(index=False)
-    return "; ".join(dict.fromkeys(_source(*row) for row in rows))
+    found: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for env, backend, version, origin in zip(
+        *(cells[name] for name in ("env", "backend", "backend_version", "origin")), strict=True
+    ):
+        maps = found.setdefault(("" if env == DEC_TIGER else backend, origin), {})
+        maps.setdefault(version, []).append(env)
+    return "; ".join(_source(*key, maps) for key, maps in found.items())
+
+
+def share_of_paper(cells: pd.DataFrame) -> tuple[int, int]:
+    """How many runs of the paper's grid are finished with its settings, and how many it has."""
+    grid = paper.grid()
+    alike = cells[(cells["steps"] == paper_steps(cells)) & (cells["departures"] == "{}")]
+    finished = alike.groupby(["algorithm", "env", "phi", "k"])["n"].max().to_dict()
+    return sum(min(finished.get(place, 0), seeds) for place, seeds in grid.items()), sum(grid.values())
 
 
 def shortfalls(cells: pd.DataFrame) -> list[str]:
@@ -77,12 +104,15 @@ def shortfalls(cells: pd.DataFrame) -> list[str]:
     if (maps := set(cells["env"])) != {DEC_TIGER}:
         if (cells["backend"] == "sim").any():
             found.append(SIMULATED)
+        if (cells["backend"] == UNRECORDED).any():
+            found.append("on a backend that is unrecorded")
         if others := sorted(maps - set(paper.MAPS)):
             found.append(f"on {listed(others)} (not in the paper)")
         if 0 < len(shared := maps & set(paper.MAPS)) < len(paper.MAPS):
             found.append(f"on {len(shared)} of the paper's {len(paper.MAPS)} maps")
     if names := departing_names(cells):
         found.append(f"with {names[0]} changed" if len(names) == 1 else f"with {len(names)} settings changed")
+    found += [f"with {edit}" for edit in edits(cells)]
     if foreign := sorted(set(cells["origin"]) - {OWN_ORIGIN}):
         found.append(f"in runs imported from {listed(foreign)}")
     if lacks_game_version(cells):

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from aerial.analysis.aggregates import score_aggregates
-from aerial.analysis.cells import score_cells, seed_scores
-from aerial.analysis.claims import judge_claims
-from aerial.analysis.collection import Collection
-from aerial.analysis.curves import mean_curves
-from aerial.analysis.experiments import MESSY_SMAC
-from aerial.analysis.robustness import score_robustness
-from aerial.experiment.settings import DEC_TIGER
+from ..experiment.settings import DEC_TIGER
+from .aggregates import score_aggregates
+from .cells import score_cells, seed_scores
+from .claims import check_paper_numbers, judge_claims
+from .collection import Collection
+from .curves import mean_curves
+from .experiments import MESSY_SMAC
+from .robustness import score_robustness
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Scores:
     aggregates: pd.DataFrame
     claims: pd.DataFrame
     comparisons: pd.DataFrame
+    claim_looks: pd.DataFrame
+    claim_seeds: pd.DataFrame
+    paper_numbers: pd.DataFrame
 
     def cells_of(self, experiment: str) -> pd.DataFrame:
         return self.cells[self.cells["experiment"] == experiment]
@@ -39,4 +42,5 @@ def score_runs(collection: Collection) -> Scores:
         *score_robustness(seeds, cells),
         score_aggregates(seeds, cells),
         *judge_claims(seeds, cells),
+        check_paper_numbers(seeds, cells),
     )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..envs.maps import SIMULATOR_VERSION, first_alike
+from ..envs.maps import first_alike
 from ..envs.versions import MAP, MESSY, join_version, split_version
 from ..experiment.identity import version_order
 from ..experiment.settings import DEC_TIGER
@@ -54,15 +54,6 @@ def under_newest_version(rows: pd.DataFrame, finished: pd.DataFrame) -> pd.DataF
     of_map = _edits(rows, MAP)
     in_one_form = of_map.groupby([rows["backend"], rows["env"]]).transform("nunique") == 1
     return _rewritten(_under_newest_number(rows, finished), in_one_form & (of_map != ""), "", **{MAP: ""})
-
-
-def under_shown_version(rows: pd.DataFrame) -> pd.DataFrame:
-    """`rows` under this release's version if it plays all their maps alike, so that captions agree."""
-    present = str(SIMULATOR_VERSION)
-    alike = _plays_alike(rows, present)
-    if alike.sum() < is_simulated(rows).sum():
-        return _under_newest_number(rows, rows)
-    return _rewritten(rows, alike, present)
 
 
 def with_messy_edit(rows: pd.DataFrame) -> pd.DataFrame:

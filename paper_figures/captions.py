@@ -2,14 +2,27 @@
 
 import pandas as pd
 
-from aerial.analysis import scope
-from aerial.analysis.cells import algorithm_label
-from aerial.analysis.versions import is_simulated
-from aerial.envs.catalogue import BACKEND_LABELS
+from ..analysis import scope
+from ..analysis.cells import algorithm_label
+from ..analysis.intervals import ENOUGH_SEEDS
+from ..analysis.versions import is_simulated
+from ..envs.catalogue import BACKEND_LABELS
 
-T_INTERVAL = "95% Student t intervals over seeds"
 _INLINE_CHARACTERS = 24
 _NAMED_SETTINGS = 4
+
+
+def spread(cells: pd.DataFrame) -> str:
+    """What stands round these cells' means."""
+    seeds, interval = (
+        cells.loc[cells["n"] > 0, "n"],
+        "95% Student t intervals over seeds, within the possible scores",
+    )
+    if seeds.min() >= ENOUGH_SEEDS:
+        return f"means with {interval}"
+    if seeds.max() < ENOUGH_SEEDS:
+        return "means with the range of the seeds" if seeds.max() > 1 else "single seeds"
+    return f"means with {interval}, or with the range of the seeds where there are fewer than {ENOUGH_SEEDS}"
 
 
 def variant_tags(cells: pd.DataFrame) -> dict[str, str]:
@@ -68,8 +81,10 @@ def protocol(cells: pd.DataFrame) -> str:
         sentences.append(
             f"This is a reduced run: the paper trains for {scope.span(scope.paper_steps(done))} steps"
         )
-    if done["n"].min() == 1:
-        sentences.append("One seed has no interval")
+    if edits := scope.edits(done):
+        sentences.append(f"Includes runs with {scope.joined(edits)}")
+    if diverged := cells["diverged"].sum():
+        sentences.append(f"Runs that diverged, and are not in these means: {diverged:,}")
     if cells["n"].sum() < cells["planned"].sum():
         share = f"{cells['n'].sum():,} of {cells['planned'].sum():,}"
         sentences.append(f"Partial: {share} runs are finished, and only those count")
@@ -87,6 +102,7 @@ def stamp(cells: pd.DataFrame) -> str:
     warnings = {
         "simulator, not StarCraft II": simulated and cells["backend"].nunique() == 1,
         "reduced run": scope.is_reduced(cells),
+        "edited": bool(scope.edits(cells)),
         "partial": cells["n"].sum() < cells["planned"].sum(),
     }
     return " · ".join(text for text, applies in warnings.items() if applies)

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from aerial.analysis.cells import in_paper_order
-from aerial.paper_figures.style import COLUMN_WIDTH, MUTED, algorithm_style, literal, new_figure
+from ..analysis.cells import in_paper_order
+from .style import COLUMN_WIDTH, MUTED, algorithm_style, literal, new_figure
 
 _DASHES = [(4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (5, 1, 1, 1, 1, 1), (2, 3)]
 _MARKERS_PER_CURVE = 5
@@ -64,7 +64,7 @@ def panels(figure: Figure, count: int, columns: int) -> list[Axes]:
     return list(grid.flat[:count])
 
 
-def _short_count(value: float, _: object) -> str:
+def short_count(value: float, _: object = None) -> str:
     return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k" if value >= 1e3 else f"{value:g}"
 
 
@@ -72,14 +72,16 @@ def step_axis(axes: Axes, last_step: float, ticks: int = 4) -> None:
     end = max(last_step, 1)
     axes.set_xticks(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=True).tick_values(0, end))
     axes.set_xlim(-0.02 * end, 1.02 * end)  # Room for the first and last markers.
-    axes.xaxis.set_major_formatter(FuncFormatter(_short_count))
+    axes.xaxis.set_major_formatter(FuncFormatter(short_count))
     axes.grid(axis="y")
 
 
-def draw_band(axes: Axes, x: pd.Series, rows: pd.DataFrame, colour: str, among: int) -> None:
+def _draw_band(axes: Axes, rows: pd.DataFrame, colour: str, among: int) -> None:
     """The wide bands of few seeds pile up, so the more there are `among` them, the fainter each is."""
     alpha = 0.13 * min(1, rows["n"].min() / among)
-    axes.fill_between(x, rows["ci_low"], rows["ci_high"], color=colour, alpha=alpha, linewidth=0)
+    axes.fill_between(
+        rows["step"], rows["band_low"], rows["band_high"], color=colour, alpha=alpha, linewidth=0
+    )
 
 
 def draw_curves(axes: Axes, data: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> None:
@@ -89,7 +91,7 @@ def draw_curves(axes: Axes, data: pd.DataFrame, styles: dict[str, dict[str, Any]
         if rows.empty:
             continue
         gap = max(len(rows) // _MARKERS_PER_CURVE, 1)
-        draw_band(axes, rows["step"], rows, style["color"], len(styles))
+        _draw_band(axes, rows, style["color"], len(styles))
         every = (place * gap // len(styles), gap)
         width = 1.3 if len(rows) < 60 else 0.9
         axes.plot(

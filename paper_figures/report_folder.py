@@ -2,17 +2,30 @@
 
 from pathlib import Path
 
-from aerial.envs.errors import UserError
-from aerial.experiment.outputs import check_replaceable
+from ..envs.errors import UserError
+from ..experiment.outputs import check_replaceable
 
 ITEMS_FROM_RUNS = ("table1", "figure3", "figure4", "figure5", "figure6")
 """Modules of this package with `write(scores, out)`."""
 ITEMS_FROM_MODELS = ("table2", "figure1", "figure2")
 """Modules of this package with `write(out)`. They need no run."""
 ITEMS = ITEMS_FROM_RUNS + ITEMS_FROM_MODELS
-PAGE_FILES = ("index.html", "claims.csv", "comparisons.csv", "cells.csv", "aggregates.csv", "runs.csv")
+SCORE_TABLES = ("claims", "comparisons", "claim_seeds", "claim_looks", "paper_numbers", "cells", "aggregates")
+CLAIM_CONFIGS = "claim_configs"
 MARKER = ".aerial-report"
 _PAGE_SIGNATURE = rb".*<title>Does the AERIAL paper hold"
+
+
+def paper_files(name: str) -> list[str]:
+    """The files with the paper's values for a table or figure."""
+    return [] if name in ("figure1", "figure2") else [f"{name}_paper.csv", f"{name}_paper.tex"]
+
+
+PAGE_FILES = (
+    "index.html",
+    *(f"{name}.csv" for name in (*SCORE_TABLES, "runs")),
+    *(file for name in ITEMS for file in paper_files(name)),
+)
 
 
 def item_files(name: str) -> list[str]:
@@ -35,7 +48,7 @@ def mark_report(report_dir: Path) -> None:
 def check_destination(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is not a folder")
-    taken = [name for name in report_files() if (out / name).exists()]
+    taken = [name for name in (*report_files(), CLAIM_CONFIGS) if (out / name).exists()]
     if taken and not (out / MARKER).exists():
         raise UserError(
             f"the report would replace {', '.join(taken)} in {out}, which is not marked as aerial's own: "

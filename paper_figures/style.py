@@ -8,8 +8,8 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from aerial.experiment.registry import ALGORITHMS
-from aerial.paper_figures.tables import write_caption, write_csv
+from ..experiment.registry import ALGORITHMS
+from .tables import write_caption, write_csv
 
 PAGE_WIDTH = 6.75
 """Inches: the text width of a two-column paper."""
@@ -78,8 +78,11 @@ def algorithm_style(name: str) -> dict[str, Any]:
 def save_figure(figure: Figure, out: Path, name: str, caption: str, data: pd.DataFrame | None = None) -> None:
     """Writes `name`.pdf and .png, the caption as .txt and, for a figure that has data, .csv."""
     write_caption(out, name, caption)
+    # Laid out once for both files. With any engine, even "none", each would first be drawn in vain.
+    if figure.axes and (engine := figure.get_layout_engine()):
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     figure.savefig(out / f"{name}.png")
-    figure.set_layout_engine("none")  # Laying out costs as much as drawing, and is done.
     figure.savefig(out / f"{name}.pdf", metadata={"CreationDate": None})
     if data is not None:
         write_csv(data, out / f"{name}.csv")

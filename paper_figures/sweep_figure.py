@@ -9,22 +9,42 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from aerial.analysis import scope
-from aerial.analysis.cells import algorithm_label
-from aerial.analysis.experiments import HELD, ROBUSTNESS, SYMBOLS, on_axis
-from aerial.analysis.intervals import BOOTSTRAP_DRAWS, ENOUGH_SEEDS
-from aerial.analysis.scores import Scores
-from aerial.envs.catalogue import BACKEND_LABELS
-from aerial.paper_figures import captions, drawing
-from aerial.paper_figures.style import PAGE_WIDTH, new_figure, save_figure
+from ..analysis import paper, scope
+from ..analysis.experiments import HELD, ROBUSTNESS, SYMBOLS, on_axis
+from ..analysis.intervals import BOOTSTRAP_DRAWS, ENOUGH_SEEDS
+from ..analysis.robustness import GROUP
+from ..analysis.scores import Scores
+from ..envs.catalogue import BACKEND_LABELS
+from . import captions, drawing
+from .style import PAGE_WIDTH, literal, new_figure, save_figure
 
-_MEANINGS = {"phi": "Chance of a negated observation, φ", "k": "Initial random steps, K"}
+MEANINGS = {"phi": "Chance of a negated observation, φ", "k": "Initial random steps, K"}
 _MAX_TICKS = 9
 
 
 def points_along(scores: Scores, along: str) -> pd.DataFrame:
-    parts = [on_axis(rows, along) for _, rows in scores.robustness.groupby("backend")]
+    parts = [on_axis(rows, along) for _, rows in scores.robustness.groupby(GROUP)]
     return pd.concat(parts) if parts else scores.robustness
+
+
+def with_papers_values(scores: Scores, along: str) -> pd.DataFrame:
+    """An average or a count over other maps than the paper's has no counterpart there."""
+    points, papers = points_along(scores, along), paper.sweep(along)
+    alike = [group for group, rows in scores.divisors.groupby(GROUP) if set(rows["env"]) == set(paper.MAPS)]
+    papers = papers.merge(pd.DataFrame(alike, columns=GROUP), "cross")
+    place = {"backend": str, "group": int, "algorithm": str, "phi": float, "k": int}
+    return points.astype(place).merge(papers.astype(place), "left", list(place))
+
+
+def stride(settings: np.ndarray) -> int:
+    """From one labelled setting to the next."""
+    return -(-len(settings) // _MAX_TICKS)
+
+
+def group_title(points: pd.DataFrame) -> str:
+    first = points.iloc[0]
+    maps = first["map_names"] if first["maps"] < 3 else f"{first['maps']} maps"
+    return f"{BACKEND_LABELS[first['backend']]}, {maps}"
 
 
 def _draw_pair(
@@ -41,81 +61,80 @@ def _draw_pair(
         bars, counts = settings.searchsorted(rows[along]), rows["maps_best"].fillna(0)
         best.bar(bars, counts, 0.6, stacked[bars], color=style["color"], edgecolor="white", linewidth=0.6)
         stacked[bars] += counts
-    stride = -(-len(settings) // _MAX_TICKS)
-    ticks = [f"{value:g}" for value in settings[::stride]]
-    rates.set_xticks(settings[::stride], ticks)
-    best.set_xticks(range(0, len(settings), stride), ticks)
+    every = stride(settings)
+    ticks = [f"{value:g}" for value in settings[::every]]
+    rates.set_xticks(settings[::every], ticks)
+    best.set_xticks(range(0, len(settings), every), ticks)
     best.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     maps = points["maps"].max()
     rates.set(ylabel="Normalised win rate", ylim=(0, 1.02))
     best.set(ylabel=f"Maps best (of {maps})", ylim=(0, maps * 1.02), xlim=(-0.55, len(settings) - 0.45))
     for axes in (rates, best):
-        axes.set_xlabel(_MEANINGS[along])
+        axes.set_xlabel(MEANINGS[along])
         axes.grid(axis="y")
 
 
 def draw(points: pd.DataFrame, along: str) -> Figure:
-    points = points.assign(label=points["algorithm"].map(algorithm_label))
-    backends, styles = points.groupby("backend"), drawing.series_styles(points)
-    figure = new_figure(PAGE_WIDTH, 2.3 * len(backends))
-    for pair, (backend, rows) in zip(figure.subplots(len(backends), 2, squeeze=False), backends, strict=True):
+    points = captions.labelled(points)
+    groups, styles = points.groupby(GROUP), drawing.series_styles(points)
+    figure = new_figure(PAGE_WIDTH, 2.3 * len(groups))
+    for pair, (_, rows) in zip(figure.subplots(len(groups), 2, squeeze=False), groups, strict=True):
         _draw_pair(pair[0], pair[1], rows, along, styles)
         for axes, letter in zip(pair, "ab", strict=True):
-            axes.set_title(
-                f"({letter}) {BACKEND_LABELS[str(backend)] if len(backends) > 1 else ''}", loc="left"
-            )
+            axes.set_title(literal(f"({letter}) {group_title(rows) if len(groups) > 1 else ''}"), loc="left")
     drawing.add_legend(figure, styles)
     return figure
 
 
-def _map_notes(divisors: pd.DataFrame) -> str:
-    names = divisors["env"]
+def _map_notes(divisors: pd.DataFrame, cells: pd.DataFrame) -> str:
+    won, names = divisors[divisors["divisor"] > 0], divisors["env"]
     if divisors["backend"].nunique() > 1:
         names = names + " (" + divisors["backend"].map(BACKEND_LABELS) + ")"
-    value = divisors["divisor"]
+    rows = [
+        scope.listed(f"{names[row]} {divisor:.3f}" for row, divisor in own.items())
+        for _, own in won.groupby(GROUP)["divisor"]
+    ]
     notes = {
-        "Divisors": [
-            f"{name} {divisor:.3f}" for name, divisor in zip(names, value, strict=True) if divisor > 0
-        ],
-        "Left out, as nobody wins there": names[value == 0].tolist(),
-        "Left out, as some of their cells have no finished run": names[value.isna()].tolist(),
+        "Divisors" if len(rows) < 2 else "Divisors, row by row": "; ".join(rows),
+        "Left out, as nobody wins there": scope.listed(names[divisors["divisor"] == 0]),
+        "Left out, as some of their cells have no finished run": scope.listed(
+            cells.loc[~cells["env"].isin(divisors["env"]), "env"]
+        ),
     }
-    return "".join(f" {note}: {', '.join(maps)}." for note, maps in notes.items() if maps)
+    return "".join(f" {note}: {maps}." for note, maps in notes.items() if maps)
 
 
 def _caption(points: pd.DataFrame, cells: pd.DataFrame, along: str) -> str:
     held = scope.listed(f"{value:g}" for value in points[HELD[along]])
-    rough = (
-        f" With fewer than {ENOUGH_SEEDS} seeds they are a rough guide."
-        if points["n"].min() < ENOUGH_SEEDS
-        else ""
-    )
     sentences = [
         f"MessySMAC as {SYMBOLS[along]} varies, at {SYMBOLS[HELD[along]]} = {held}.",
         "(a) Final win rates, each divided by the best mean on its map at any φ and K, then averaged over",
-        "maps. Whiskers are 95% intervals from a widened bootstrap of each cell's seeds",
-        f"({BOOTSTRAP_DRAWS:,} draws, each with its own divisors).{rough}",
+        f"maps. From {ENOUGH_SEEDS} seeds on, whiskers give 95% intervals from a widened bootstrap",
+        f"of each cell's seeds ({BOOTSTRAP_DRAWS:,} draws, each with its own divisors).",
         "(b) Maps on which an algorithm has the best mean; ties share a map.",
-        captions.protocol(cells[cells["main"]].assign(variant="")),
+        captions.protocol(cells[cells["representative"]].assign(variant="")),
+        *captions.variant_notes(points),
     ]
-    if apart := (~cells["main"]).sum():
+    if apart := (~cells["representative"]).sum():
         sentences.append(f"Cells under other conditions ({apart}) are left out; cells.csv has them.")
     return " ".join(sentences)
 
 
 def write(scores: Scores, out: Path, name: str, along: str) -> None:
-    cells, points = scores.cells_of(ROBUSTNESS), points_along(scores, along)
+    cells, points = scores.cells_of(ROBUSTNESS), with_papers_values(scores, along)
     if points.empty:
         caption = captions.nothing_to_show(cells, f"with some wins at two or more values of {SYMBOLS[along]}")
-        caption += _map_notes(scores.divisors[scores.divisors["divisor"] == 0])
+        caption += _map_notes(scores.divisors[scores.divisors["divisor"] == 0], cells[:0])
         figure = drawing.placeholder(caption)
     else:
-        caption = _caption(points, cells, along) + _map_notes(scores.divisors)
+        shown = scores.divisors.merge(points[GROUP].drop_duplicates())
+        caption = _caption(points, cells, along) + _map_notes(shown, cells)
         figure = draw(points, along)
         drawing.add_stamp(figure, captions.stamp(cells))
     used = scores.divisors[scores.divisors["divisor"] > 0]
     divisors = {
-        backend: "; ".join(f"{row.env}={row.divisor:.10g}" for row in rows.itertuples())
-        for backend, rows in used.groupby("backend")
+        group: "; ".join(f"{row.env}={row.divisor:.10g}" for row in rows.itertuples())
+        for group, rows in used.groupby(GROUP)
     }
-    save_figure(figure, out, name, caption, points.assign(divisors=points["backend"].map(divisors)))
+    groups = zip(points["backend"], points["group"], strict=True)
+    save_figure(figure, out, name, caption, points.assign(divisors=[divisors[group] for group in groups]))

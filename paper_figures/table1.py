@@ -5,17 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aerial.analysis import scope
-from aerial.analysis.cells import algorithm_label, in_paper_order
-from aerial.analysis.experiments import SMAC
-from aerial.analysis.scores import Scores
-from aerial.paper_figures import captions
-from aerial.paper_figures.curve_data import for_file
-from aerial.paper_figures.tables import Table, number, write_table
-
-
-def plus_minus(mean: float, half_width: float) -> str:
-    return number(mean) if np.isnan(half_width) else f"{number(mean)} ± {number(half_width)}"
+from ..analysis import paper, scope
+from ..analysis.cells import algorithm_label, in_paper_order
+from ..analysis.experiments import SMAC
+from ..analysis.scores import Scores
+from . import captions
+from .curve_data import for_file
+from .score_text import score_text
+from .tables import Table, write_table
 
 
 def _entry(cell: pd.Series, show_seeds: bool) -> str:
@@ -23,7 +20,7 @@ def _entry(cell: pd.Series, show_seeds: bool) -> str:
     seeds = f"(n = {cell['n']} of {cell['planned']})" if lacking else f"(n = {cell['n']})"
     if not cell["n"]:
         return seeds
-    return plus_minus(cell["mean"], cell["half_width"]) + (f" {seeds}" if show_seeds or lacking else "")
+    return score_text(cell) + (f" {seeds}" if show_seeds or lacking else "")
 
 
 def table(cells: pd.DataFrame) -> Table:
@@ -53,14 +50,14 @@ def caption(cells: pd.DataFrame) -> str:
     episodes = cells["episodes"].dropna()
     each = f" of {scope.span(episodes)} episodes" if len(episodes) else ""
     bold = " The best of each row is in bold." if cells["algorithm"].nunique() > 1 else ""
-    wide = " Few seeds can give an interval wider than 0 to 1." if cells["half_width"].max() > 0.5 else ""
     return (
-        f"Win rate on SMAC in each run's last evaluation{each}: means with {captions.T_INTERVAL}."
-        f"{wide}{bold} {captions.protocol(cells)}"
+        f"Win rate on SMAC in each run's last evaluation{each}: {captions.spread(cells)}."
+        f"{bold} {captions.protocol(cells)}"
     )
 
 
 def write(scores: Scores, out: Path) -> None:
     cells = scores.cells_of(SMAC)
-    data = for_file(cells).assign(half_width=cells["half_width"])
+    data = for_file(cells, paper.final_scores())
+    data.insert(list(data).index("planned") + 1, "half_width", cells["half_width"].to_numpy())
     write_table(table(cells), out, "table1", caption(cells), data)

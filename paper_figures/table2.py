@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from aerial.analysis.claims import check_table2
-from aerial.envs.dec_tiger import ACTION_NAMES, LEFT, LISTEN, OPEN_LEFT, OPEN_RIGHT, RIGHT, last_step_values
-from aerial.paper_figures.tables import Table, signed, write_table
+from ..analysis import paper
+from ..analysis.claims import check_table2
+from ..envs.dec_tiger import ACTION_NAMES, LEFT, LISTEN, OPEN_LEFT, OPEN_RIGHT, RIGHT, last_step_values
+from .tables import Table, signed, write_table
 
 _HEADER = ["Agent 1", "Agent 2", "Q_MDP, tiger left", "Q_MDP, tiger right", "Q*"]
 _CAPTION = (
@@ -28,6 +29,12 @@ def values() -> pd.DataFrame:
     )
 
 
+def printed() -> pd.DataFrame:
+    """The paper's, in the order of `values`."""
+    ours = values()
+    return ours[["action_1", "action_2"]].merge(paper.paper_values("table2"))[ours.columns]
+
+
 def table(data: pd.DataFrame) -> Table:
     rows = [
         [first, second, *(signed(value, 0) for value in own)]
@@ -39,5 +46,6 @@ def table(data: pd.DataFrame) -> Table:
 
 def write(out: Path) -> None:
     data = values()
+    papers = printed().iloc[:, 2:].add_prefix("paper_")
     agreement = "Every value equals" if check_table2()["holds"] else "Some values differ from"
-    write_table(table(data), out, "table2", f"{_CAPTION} {agreement} the paper's.", data)
+    write_table(table(data), out, "table2", f"{_CAPTION} {agreement} the paper's.", data.join(papers))

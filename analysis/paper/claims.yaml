@@ -1,11 +1,12 @@
 # The paper's claims, each with the section that makes it and the test that decides it.
-# analysis/claim_tests.py defines the tests and their keys; docs/statistics.md explains them.
+# analysis/claims/claim.py defines the keys; docs/statistics.md explains them.
 
 - id: messy_beats_baselines
   section: "6.3"
   statement: AERIAL beats the state-based baselines on MessySMAC, on average
   test: superior
   experiment: messy_smac
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: &baselines [qplex, cw_qmix, ow_qmix, qmix, mappo]
 
@@ -14,6 +15,7 @@
   statement: AERIAL is best on each MessySMAC map
   test: superior
   experiment: messy_smac
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: &others [aerial_no_attention, aerial_raw_history, qplex, cw_qmix, ow_qmix, qmix, mappo]
   at_each: env
@@ -23,6 +25,7 @@
   statement: Attention helps on MessySMAC, on average
   test: superior
   experiment: messy_smac
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: [aerial_no_attention]
 
@@ -31,6 +34,7 @@
   statement: Raw history is worst on MessySMAC, on average
   test: superior
   experiment: messy_smac
+  paper_seeds: 20
   algorithms: [aerial, aerial_no_attention, qplex, cw_qmix, ow_qmix, qmix, mappo]
   rivals: [aerial_raw_history]
   note: >-
@@ -42,6 +46,7 @@
   statement: MessySMAC is harder than SMAC
   test: harder
   experiment: messy_smac
+  paper_seeds: 20
   algorithms: [aerial, aerial_no_attention, aerial_raw_history, qplex, cw_qmix, ow_qmix, qmix, mappo]
 
 - id: smac_competitive
@@ -49,6 +54,7 @@
   statement: AERIAL is competitive on SMAC (at most 0.05 behind, on average)
   test: competitive
   experiment: smac
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: *baselines
   margin: 0.05
@@ -58,36 +64,46 @@
   statement: Win rates fall as φ rises
   test: falling
   experiment: robustness
+  paper_seeds: 20
   algorithms: &robust [aerial, aerial_no_attention, qplex, qmix]
   along: phi
+  note: &plain >-
+    The paper divides each map's win rates by its best one. That would make a verdict depend on other runs, so
+    the test takes plain win rates.
 
 - id: on_top_over_phi
   section: "6.4"
   statement: AERIAL is on top at every φ
   test: superior
   experiment: robustness
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: &robust_rivals [aerial_no_attention, qplex, qmix]
   along: phi
   at_each: phi
+  note: *plain
 
 - id: falls_with_k
   section: "6.4"
   statement: Win rates fall as K rises
   test: falling
   experiment: robustness
+  paper_seeds: 20
   algorithms: *robust
   along: k
+  note: *plain
 
 - id: on_top_over_k
   section: "6.4"
   statement: AERIAL is on top at every K
   test: superior
   experiment: robustness
+  paper_seeds: 20
   algorithms: [aerial]
   rivals: *robust_rivals
   along: k
   at_each: k
+  note: *plain
 
 - id: qplex_mixer_no_difference
   section: "6"
@@ -104,6 +120,7 @@
   statement: AERIAL is best on Dec-Tiger
   test: earns_more
   experiment: dec_tiger
+  paper_seeds: 50
   algorithms: [aerial]
   rivals: *others
   note: &horizon The authors' code bootstraps past the fourth step; by default this suite does not.
@@ -113,6 +130,7 @@
   statement: AERIAL without attention beats the other six on Dec-Tiger
   test: earns_more
   experiment: dec_tiger
+  paper_seeds: 50
   algorithms: [aerial_no_attention]
   rivals: &with_state [aerial_raw_history, qplex, cw_qmix, ow_qmix, qmix, mappo]
   note: *horizon
@@ -122,6 +140,7 @@
   statement: State-based learners and raw history open the same door at once
   test: learns
   experiment: dec_tiger
+  paper_seeds: 50
   algorithms: *with_state
   policy: opens at once
   note: *horizon
@@ -131,6 +150,7 @@
   statement: AERIAL without attention mostly learns only to listen
   test: learns
   experiment: dec_tiger
+  paper_seeds: 50
   algorithms: [aerial_no_attention]
   policy: only listens
   note: *horizon

@@ -1,25 +1,19 @@
 """Intervals and verdicts on simulated seeds. `python -m tests.analysis.calibration` prints the study."""
 
-import itertools
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
 from aerial.analysis import aggregates
+from aerial.analysis.betting import WEALTH, log_wealth
 from aerial.analysis.cells import score_cells, seed_scores
-from aerial.analysis.claims import judge_claims
+from aerial.analysis.claims import judge_claims, paper_claims
 from aerial.analysis.collection import collect_runs
-from aerial.analysis.contrasts import ALPHA, combine, gaffke, welch
 from aerial.analysis.intervals import bootstrap_estimate, resample, t_half_width
 from aerial.analysis.paper import paper_values
 from aerial.analysis.robustness import normalised_win_rates
 
-SEED_COUNTS = (2, 3, 5, 10, 20)
-TIGER_RETURNS = (-15, -8, 7.43258)
-"""Opening at once, only listening, and the optimum."""
+SEED_COUNTS = (5, 10, 20)
 STATISTICS = (
     "normalised win rate",
     "interquartile mean",
@@ -85,64 +79,53 @@ def bootstrap_coverage(seeds, maps, trials):
     return covered / trials
 
 
-def _welch_of(scores, weights, claimed=(0, np.inf)):
-    moments = np.array([(own.mean(), own.std(ddof=1), len(own)) for own in scores]).T
-    return welch(np.array(weights), *moments, claimed)
+def steady(rng, mean, size):
+    """Only the noise of 400 test episodes."""
+    return rng.binomial(400, mean, size) / 400
 
 
-def _supported(evidence):
-    holds, p_value = combine([evidence])
-    return holds and p_value <= ALPHA
+def failing(rng, mean, size):
+    """One seed in twelve wins nothing."""
+    return steady(rng, np.where(rng.random(size) < 1 / 12, 0, mean * 12 / 11), size)
 
 
-def with_gaffke(own, rival):
-    return gaffke(own, rival, (TIGER_RETURNS[0], TIGER_RETURNS[-1]))
+NULLS = {
+    "steady": (steady, steady, [0.7], 0),
+    "skewed": (skewed, skewed, [0.7], 0),
+    "two-humped": (split, split, [0.7], 0),
+    "saturated": (steady, steady, [0.998], 0),
+    "3 in 10 fail, against steady": (split, steady, [0.7], 0),
+    "1 in 12 fails, 0.05 behind": (failing, steady, [0.9], 0.05),
+    "two-humped on six maps": (split, split, [0.1, 0.3, 0.5, 0.5, 0.7, 0.9], 0),
+}
+"""How each side's seeds are drawn, the first's mean on each map, and how far the second is ahead."""
 
 
-def with_welch(own, rival):
-    return _welch_of([own, rival], [1, -1])
+def ever_settled(rounds):
+    """How often each direction is settled at any look, where [trial, round, map] from 0 to 1 has mean 1/2."""
+    return [_ever_rich(scores, 0.5) for scores in (rounds, 1 - rounds)]
 
 
-def worst_dec_tiger_errors(test, seeds):
-    """The highest chance of any verdict on a lone comparison with no true effect, summed exactly.
-
-    Each algorithm's seeds end at `TIGER_RETURNS`, with any chances on a grid that give both the same mean.
-    """
-    tallies = [[c for c in itertools.product(range(n + 1), repeat=3) if sum(c) == n] for n in seeds]
-    samples = [[np.repeat(TIGER_RETURNS, counts) for counts in side] for side in tallies]
-    decided = np.array([[combine([test(a, b)])[1] <= ALPHA for b in samples[1]] for a in samples[0]])
-    low, middle, high = TIGER_RETURNS
-    worst = 0
-    for mean in np.linspace(low, high, 65)[1:-1]:
-        most_listening = min((mean - low) / (middle - low), (high - mean) / (high - middle))
-        listens = np.linspace(0, most_listening, 11)
-        best = (mean - low - listens * (middle - low)) / (high - low)
-        chances = np.column_stack([1 - listens - best, listens, best]).clip(1e-12, 1)
-        chances /= chances.sum(axis=1, keepdims=True)
-        own, rival = (
-            stats.multinomial.pmf(side, n, chances[:, None]) for side, n in zip(tallies, seeds, strict=True)
-        )
-        worst = max(worst, (own @ decided @ rival.T).max())
-    return worst
+def _ever_rich(rounds, mean):
+    looks = range(1, rounds.shape[1] + 1)
+    wealth = [log_wealth(rounds[:, :look].reshape(len(rounds), -1), mean) for look in looks]
+    return np.mean(np.max(wealth, axis=0) >= np.log(WEALTH))
 
 
-def unseen_failure_errors(seeds, trials):
-    """How often Welch's test errs on one map when only one side's win rates split: on `superior`, with
-    equal means, and on `competitive`, where the true mean is just 0.05 behind."""
-    rng, wrong = np.random.default_rng(0), np.zeros(2)
-    for _ in range(trials):
-        for place, (mean, margin) in enumerate([(0.7, 0), (0.9, 0.05)]):
-            scores = [split(rng, mean, seeds), rng.binomial(400, mean + margin, seeds) / 400]
-            wrong[place] += _supported(_welch_of(scores, [1, -1], (-margin, np.inf)))
-    return wrong / trials
+def false_verdicts(case, seeds, trials):
+    """For and against a claim on the mean that is exactly on its bound, with a look after every seed."""
+    first, second, means, margin = NULLS[case]
+    rng, size = np.random.default_rng(0), (trials, seeds, len(means))
+    scores = (1 + first(rng, np.array(means), size) - second(rng, np.array(means) + margin, size)) / 2
+    return _ever_rich(scores, (1 - margin) / 2), _ever_rich(1 - scores, (1 + margin) / 2)
 
 
-def lone_claim_support(draw, weights, seeds, trials, mean=0.7):
-    """How often one comparison with no true effect is supported: the worst case, as nothing corrects it."""
-    rng, supported = np.random.default_rng(0), 0
-    for _ in range(trials):
-        supported += _supported(_welch_of([draw(rng, mean, count) for count in seeds], weights))
-    return supported / trials
+def false_usual_verdicts(draw, means, seeds, trials):
+    """The same for the usual run, where both sides are drawn alike."""
+    rng, size = np.random.default_rng(0), (trials, seeds, len(means))
+    return ever_settled(
+        (1 + np.sign(draw(rng, np.array(means), size) - draw(rng, np.array(means), size))) / 2
+    )
 
 
 def planned(folder, config):
@@ -152,24 +135,17 @@ def planned(folder, config):
     return replace(collection, runs=collection.runs.assign(state="finished", episodes=400.0))
 
 
-def verdicts(collection, win_rates):
-    scored = {"win_rate": win_rates, "return": 20 * win_rates - 15}
+def judged_plan(collection, win_rates, claims=None):
+    scored = {"win_rate": win_rates, "return": 20 * win_rates - 15, "length": 2.0}
     collection = replace(collection, runs=collection.runs.assign(**scored))
     seeds = seed_scores(collection)
-    return judge_claims(seeds, score_cells(collection, seeds))[0].set_index("claim")
+    return judge_claims(seeds, score_cells(collection, seeds), claims)
 
 
-def null_reports(draw, seeds, trials):
-    """The share of superiority and trend claims supported, and of reports with any verdict on one."""
-    with tempfile.TemporaryDirectory() as folder:
-        config = f"extends: paper\nmaps: [3s5z, 5m_vs_6m]\nseeds: {seeds}\n"
-        collection = planned(Path(folder), config)
-    rng = np.random.default_rng(0)
-    reports = [verdicts(collection, draw(rng, 0.7, len(collection.runs))) for _ in range(trials)]
-    null = np.array(
-        [report["verdict"][report["p_value"].notna()].drop("smac_competitive") for report in reports]
-    )
-    return np.mean(null == "supported"), np.mean((null != "inconclusive").any(axis=1))
+def verdicts(collection, win_rates):
+    """On the claims that scores alone decide."""
+    claims = [claim for claim in paper_claims() if claim.test != "learns"]
+    return judged_plan(collection, win_rates, claims).claims.set_index("claim")
 
 
 def _print_row(*entries):
@@ -182,33 +158,18 @@ def _print_row(*entries):
 
 
 def main():
-    shapes = (normal, skewed, split)
     _print_row("Student t coverage", *map(str, SEED_COUNTS))
-    for draw in shapes:
+    for draw in (normal, skewed, split):
         _print_row(draw.__name__, *(t_coverage(draw, seeds, 20_000) for seeds in SEED_COUNTS))
     for maps in (6, 1):
         _print_row(f"Bootstrap coverage, {maps} maps: ours (percentile)", *map(str, SEED_COUNTS))
         coverage = np.stack([bootstrap_coverage(seeds, maps, 300) for seeds in SEED_COUNTS], axis=1)
         for name, row in zip(STATISTICS, coverage, strict=True):
             _print_row(name, *(f"{ours:.0%} ({usual:.0%})" for ours, usual in row))
-    _print_row("Lone claim supported", *(draw.__name__ for draw in shapes))
-    designs = [([1, -1], seeds) for seeds in ([5, 5], [10, 5], [5, 10], [5, 20], [20, 20])] + [
-        ([-2, -1, 0, 1, 2], [5] * 5)
-    ]
-    for weights, seeds in designs:
-        _print_row(
-            f"{weights}, seeds {seeds}",
-            *(lone_claim_support(draw, weights, seeds, 10_000) for draw in shapes),
-        )
-    _print_row("One side splits, seeds", "superior", "competitive")
-    for seeds in (5, 10, 20):
-        _print_row(str(seeds), *unseen_failure_errors(seeds, 10_000))
-    _print_row("Dec-Tiger, worst case, seeds", "Gaffke", "Welch")
-    for seeds in ((5, 5), (10, 5), (10, 10)):
-        _print_row(str(seeds), *(worst_dec_tiger_errors(test, seeds) for test in (with_gaffke, with_welch)))
-    _print_row("Whole reports, 5 seeds", "claims supported", "reports with any verdict")
-    for draw in (skewed, split):
-        _print_row(draw.__name__, *null_reports(draw, 5, 100))
+    _print_row("False verdicts in 50 looks", "mean: for", "against", "usual run: for", "against")
+    for case, (first, second, means, _) in NULLS.items():
+        usual = false_usual_verdicts(first, means, 50, 4000) if first is second else ()
+        _print_row(case, *false_verdicts(case, 50, 4000), *usual)
 
 
 if __name__ == "__main__":

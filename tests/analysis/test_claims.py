@@ -1,27 +1,25 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+import yaml
 
-from aerial.analysis.contrasts import gaffke, holm, majority, welch
-from tests.analysis import calibration
-from tests.analysis.calibration import normal, planned, skewed, split, verdicts, with_gaffke, with_welch
-from tests.analysis.synthetic import scores_of, write_seeds
+from aerial.analysis.claims import Claim, judge_claims, paper_claims
+from aerial.analysis.claims.comparisons import full_count
+from aerial.analysis.claims.needs import claim_config, hours_per_seed
+from aerial.experiment import costs
+from aerial.experiment.plan import load_plan
+from tests.analysis.calibration import judged_plan, planned, verdicts
+from tests.analysis.synthetic import scores_of, write_run, write_seeds
 
 GRID = """
 extends: paper
 only: [dec_tiger, smac, messy_smac, robustness, qplex_mixer]
 maps: [3s5z, 5m_vs_6m]
-seeds: 6
-experiments:
-  dec_tiger: {seeds: 50}
+seeds: 15
 """
-AS_IN_THE_PAPER = {
-    "aerial": 0.25,
-    "aerial_qplex": 0.25,
-    "aerial_no_attention": 0.12,
-    "aerial_raw_history": -0.12,
-}
-HIGH, LOW = [0.8, 0.82, 0.78, 0.81, 0.79], [0.3, 0.32, 0.28, 0.31, 0.29]
+AS_IN_THE_PAPER = {"aerial": 0.3, "aerial_qplex": 0.3, "aerial_no_attention": 0.1, "aerial_raw_history": -0.1}
+MESSY = {"phi": 0.15, "k": 10}
+HIGH, LOW = 0.9 + np.arange(15) / 200, 0.1 + np.arange(15) / 200
 
 
 @pytest.fixture(scope="module")
@@ -30,83 +28,90 @@ def grid(tmp_path_factory):
 
 
 def planted(runs):
-    noise = np.random.default_rng(0).normal(0, 0.02, len(runs))
-    return 0.6 + runs["algorithm"].map(AS_IN_THE_PAPER).fillna(0) - runs["phi"] - runs["k"] / 100 + noise
+    noise = np.random.default_rng(0).normal(0, 0.01, len(runs))
+    return 0.5 + runs["algorithm"].map(AS_IN_THE_PAPER).fillna(0) - runs["phi"] - runs["k"] / 100 + noise
 
 
-def from_training(claims):
-    return claims[claims["n"].notna()]["verdict"]
+def from_training(claims, question):
+    return claims[claims["n"].notna()][question]
 
 
-def test_planted_effects_are_supported(grid):
-    found = from_training(verdicts(grid, planted(grid.runs)))
+def test_planted_effects_are_supported_for_the_usual_run_and_large_ones_on_the_mean(grid):
+    claims = verdicts(grid, planted(grid.runs))
+    found = from_training(claims, "usual_run")
     assert len(found) == 13 and set(found) == {"supported"}
+    assert set(from_training(claims, "verdict")) == {"supported", "inconclusive"}
+    assert claims.loc["messy_beats_baselines", ["verdict", "pairs"]].tolist() == ["supported", 30]
 
 
 def test_reversed_effects_are_contradicted(grid):
     scores = 1 - planted(grid.runs) + 0.2 * (grid.runs["algorithm"] == "aerial_qplex")
-    assert set(from_training(verdicts(grid, scores))) == {"contradicted"}
+    claims = verdicts(grid, scores)
+    assert set(from_training(claims, "usual_run")) == {"contradicted"}
+    assert claims.loc["messy_harder", "verdict"] == "contradicted"
 
 
 def test_one_lost_map_contradicts_best_on_each_map_but_not_the_average(grid):
     runs = grid.runs
-    claims = verdicts(
-        grid, planted(runs) + 0.33 * ((runs["algorithm"] == "cw_qmix") & (runs["env"] == "5m_vs_6m"))
-    )
-    assert claims.loc["messy_best_on_each_map", ["verdict", "comparison"]].tolist() == [
+    lost = (runs["algorithm"] == "cw_qmix") & (runs["env"] == "5m_vs_6m")
+    claims = verdicts(grid, np.where(runs["algorithm"] == "aerial", 0.9, np.where(lost, 1, 0)))
+    assert claims.loc["messy_best_on_each_map", ["usual_run", "usual_comparison"]].tolist() == [
         "contradicted",
         "AERIAL − CW-QMIX on 5m_vs_6m",
     ]
     assert claims.loc["messy_beats_baselines", "verdict"] == "supported"
 
 
-def test_the_trend_is_the_normalised_change_over_the_whole_range(grid):
-    claims = verdicts(grid, 0.9 - 2 * grid.runs["phi"] - grid.runs["k"] / 100)
-    effects = claims.loc[["falls_with_phi", "falls_with_k"], "effect"].tolist()
-    assert effects == pytest.approx([-0.4 / 0.8, -0.15 / 0.8])
+def test_a_trend_compares_the_ends_of_its_range(grid):
+    claims = verdicts(grid, 0.9 - 10 * grid.runs["phi"] ** 2 - grid.runs["k"] / 100)
+    assert claims.loc[["falls_with_phi", "falls_with_k"], "effect"].tolist() == pytest.approx([-0.4, -0.15])
 
 
-def test_being_on_top_weighs_a_hard_map_like_an_easy_one(grid):
-    runs = grid.runs
-    ours, easy = runs["algorithm"] == "aerial", runs["env"] == "3s5z"
-    claims = verdicts(grid, np.where(easy, np.where(ours, 0.8, 1), np.where(ours, 0.1, 0.02)))
-    assert claims.loc["on_top_over_phi", ["verdict", "effect"]].tolist() == ["supported", pytest.approx(0.3)]
-    assert claims.loc["on_top_over_phi", "comparison"].endswith(", normalised")
-    assert claims.loc["messy_beats_baselines", "verdict"] == "contradicted"
+def test_a_grid_that_nobody_wins_settles_no_mean(grid):
+    assert set(from_training(verdicts(grid, np.zeros(len(grid.runs))), "verdict")) == {"inconclusive"}
 
 
-def test_a_grid_that_nobody_wins_settles_nothing(grid):
-    assert set(from_training(verdicts(grid, np.zeros(len(grid.runs))))) == {"inconclusive"}
-
-
-def attention_claims(root, seeds=5, rival=(), **fields):
-    write_seeds(root, HIGH[:seeds], algorithm="aerial", phi=0.15, k=10, **fields)
-    write_seeds(root, LOW[:seeds], algorithm="aerial_no_attention", phi=0.15, k=10, **fields | dict(rival))
+def attention_claims(root, rival=(), **fields):
+    write_seeds(root, HIGH, algorithm="aerial", **MESSY, **fields)
+    write_seeds(root, LOW, algorithm="aerial_no_attention", **MESSY, **fields | dict(rival))
     return scores_of(root).claims.query("claim == 'attention_helps'")
 
 
-def test_too_few_seeds_are_inconclusive_however_clear(tmp_path):
-    (claim,) = attention_claims(tmp_path, seeds=4).itertuples()
-    assert (claim.verdict, claim.effect) == ("inconclusive", pytest.approx(0.5))
-    assert "Too few seeds" in claim.reason
-
-
-def test_the_limits_are_part_of_the_verdict(tmp_path):
-    assert attention_claims(tmp_path, steps=50_000)["wording"].item() == (
-        "supported in a reduced run (50,000 of 2,000,000 steps), on the simulator, on 1 of the paper's 6 maps"
-    )
-
-
-def test_a_verdict_says_when_game_versions_may_be_mixed(tmp_path):
-    claims = attention_claims(tmp_path, backend="sc2", origin="pymarl", backend_version="unrecorded")
-    assert claims["wording"].item().endswith("on game versions that are unrecorded and may differ")
+@pytest.mark.parametrize(
+    ("fields", "limit"),
+    [
+        ({"steps": 50_000}, "in a reduced run (50,000 of 2,000,000 steps), on the simulator, on 1 of the"),
+        ({}, "with 15 seeds where the paper has 20"),
+        (
+            {"backend": "sc2", "origin": "pymarl", "backend_version": "unrecorded"},
+            "versions that are unrecorded",
+        ),
+        ({"backend": "unrecorded", "origin": "pymarl"}, "on a backend that is unrecorded"),
+        ({"training_edit": "0123abcd"}, "with the training code edited"),
+        ({"rival": {"algorithm_edit": "0123abcd"}}, "(no attention)'s code edited"),
+        ({"backend_version": "2+map.0123abcd"}, "an environment that is not the release's (3s5z)"),
+    ],
+)
+def test_the_limits_are_part_of_the_verdict(tmp_path, fields, limit):
+    wording = attention_claims(tmp_path, **fields)["wording"].item()
+    assert wording.startswith("supported ") and limit in wording
 
 
 @pytest.mark.parametrize(
-    "rival", [{"steps": 1000}, {"backend": "sc2"}, {"backend_version": "0"}, {"origin": "pymarl"}]
+    ("rival", "difference"),
+    [
+        ({"steps": 1000}, "budget"),
+        ({"backend": "sc2"}, "backend"),
+        ({"backend_version": "0"}, "environment version"),
+        ({"backend_version": "2+map.0123abcd"}, "environment version"),
+        ({"origin": "pymarl"}, "training code"),
+        ({"training_edit": "0123abcd"}, "training code"),
+    ],
 )
-def test_unlike_runs_are_not_compared(tmp_path, rival):
-    assert attention_claims(tmp_path, rival=rival)["verdict"].item() == "not run"
+def test_unlike_runs_are_not_compared_and_the_claim_says_why(tmp_path, rival, difference):
+    (claim,) = attention_claims(tmp_path, rival=rival).itertuples()
+    assert (claim.verdict, claim.usual_run) == ("not run", "not run")
+    assert claim.reason.endswith(f"differ in {difference}.")
 
 
 def test_each_backend_has_its_own_verdict(tmp_path):
@@ -115,82 +120,95 @@ def test_each_backend_has_its_own_verdict(tmp_path):
     assert "simulator" in wording["sim"] and "simulator" not in wording["sc2"]
 
 
+@pytest.mark.parametrize(
+    "other", [{}, {"steps": 3_000_000}, {"learner_version": 9}, {"backend_version": "9"}, {"k": 5}]
+)
+def test_a_claim_depends_only_on_the_runs_that_it_names(tmp_path, other):
+    def write_sweep(algorithm, finals, **fields):
+        for env, final in finals.items():
+            for phi in (0.1, 0.15):
+                write_seeds(
+                    tmp_path, [final] * 4, algorithm=algorithm, env=env, **{"k": 10, "phi": phi} | fields
+                )
+
+    write_sweep("aerial", {"3s5z": 0.8, "3m": 0.1})
+    write_sweep("qmix", {"3s5z": 1, "3m": 0.02})
+    before = scores_of(tmp_path).claims
+    assert before.set_index("claim").loc["on_top_over_phi", "effect"] == pytest.approx(-0.06)
+    for name in ("mine", "yours", "theirs"):
+        write_sweep(name, {"3m": 1}, **other)
+    pd.testing.assert_frame_equal(scores_of(tmp_path).claims, before)
+
+
+@pytest.mark.parametrize("at_each", [None, "phi"])
+def test_a_claim_against_a_rival_without_runs_is_not_run(tmp_path, at_each):
+    for phi in (0.1, 0.15):
+        write_seeds(tmp_path, HIGH, algorithm="aerial", phi=phi, k=10)
+    scores, sides = scores_of(tmp_path), {"algorithms": ["aerial"], "rivals": ["qmix"]}
+    claim = Claim(
+        id="mine",
+        section="",
+        statement="",
+        test="superior",
+        experiment="robustness",
+        along="phi",
+        at_each=at_each,
+        **sides,
+    )
+    (row,) = judge_claims(scores.seeds, scores.cells, [claim]).claims.itertuples()
+    assert (row.verdict, row.reason) == ("not run", "Needs finished runs of QMIX at two or more values of φ.")
+    assert np.isnan([row.effect, row.p_value]).all()
+
+
+@pytest.mark.parametrize(
+    ("third", "scores"),
+    [
+        ({"state": "running"}, [0.5, 0.5]),
+        ({"state": "failed", "error": "the disk is full"}, [0.5, 0.5]),
+        ({"state": "failed", "error": "aerial diverged on 3s5z at step 9"}, [0.5, 0.5, 0, 0.5]),
+    ],
+)
+def test_runs_count_in_the_order_of_their_seeds_and_a_diverged_one_as_the_worst(tmp_path, third, scores):
+    for seed in (3, 2, 1, 0):
+        write_run(tmp_path, 0.5, algorithm="aerial", seed=seed, **MESSY, **(third if seed == 2 else {}))
+    write_seeds(tmp_path, [0.1] * 5, algorithm="aerial_no_attention", **MESSY)
+    found = scores_of(tmp_path)
+    assert found.claim_seeds.query("claim == 'attention_helps' and side == 1")["score"].tolist() == scores
+    claim = found.claims.set_index("claim").loc["attention_helps"]
+    assert claim[["n", "effect"]].tolist() == pytest.approx([len(scores), np.mean(scores) - 0.1])
+    assert claim["seeds"] == f"{len(scores)} against 5"
+
+
 def test_exact_claims_and_policies(tmp_path):
     write_seeds(tmp_path, [-15] * 10, env="dec_tiger", length=1)
     write_seeds(tmp_path, [-15] * 10, env="dec_tiger", length=1, algorithm="aerial_no_attention")
     claims = scores_of(tmp_path).claims.set_index("claim")
-    assert (
-        claims.loc["table2", "verdict"]
-        == claims.loc["dec_tiger_state_opens_at_once", "verdict"]
-        == "supported"
-    )
+    assert set(claims.loc[["table2", "dec_tiger_state_opens_at_once"], "verdict"]) == {"supported"}
     assert claims.loc["dec_tiger_no_attention_listens", "verdict"] == "contradicted"
-    assert claims.loc["dec_tiger_optimum", ["verdict", "effect"]].tolist() == [
-        "contradicted",
-        pytest.approx(2.63258),
-    ]
+    optimum = claims.loc["dec_tiger_optimum"]
+    assert optimum[["verdict", "effect"]].tolist() == ["contradicted", pytest.approx(2.63258)]
 
 
-@pytest.mark.parametrize(("seeds", "verdict"), [(5, "inconclusive"), (30, "supported")])
-def test_a_few_dec_tiger_seeds_that_agree_are_no_certainty(tmp_path, seeds, verdict):
-    """A rival that reaches the optimum in a third of its runs beats -8, yet often shows five times -15."""
-    write_seeds(tmp_path, [-8] * seeds, env="dec_tiger", algorithm="aerial_no_attention")
-    write_seeds(tmp_path, [-15] * seeds, env="dec_tiger", length=1)
-    claims = scores_of(tmp_path).claims.set_index("claim")
-    assert claims.loc["dec_tiger_no_attention_second", ["verdict", "effect"]].tolist() == [verdict, 7]
+def test_the_papers_numbers_are_claims_too(tmp_path):
+    """The paper has 0.95 ± 0.01 for both on 3s5z."""
+    write_seeds(tmp_path, HIGH, algorithm="aerial")
+    write_seeds(tmp_path, LOW, algorithm="qmix")
+    write_seeds(tmp_path, LOW[:1], algorithm="qplex")
+    write_seeds(tmp_path, LOW, env="3m")
+    numbers = scores_of(tmp_path).paper_numbers
+    assert numbers.set_index("algorithm")["compatible"].to_dict() == {
+        "aerial": True,
+        "qmix": False,
+        "qplex": True,
+    }
 
 
-def test_on_dec_tiger_no_split_of_outcomes_gives_over_5_percent_false_verdicts():
-    ours, t_test = (calibration.worst_dec_tiger_errors(test, (5, 5)) for test in (with_gaffke, with_welch))
-    assert ours <= 0.05 < t_test
-
-
-@pytest.mark.parametrize("table", [[[6, 4], [0, 5]], [[3, 2], [4, 6]], [[15, 5], [9, 11]]])
-def test_with_two_outcomes_gaffkes_test_is_fishers(table):
-    ours = gaffke(*(np.repeat([1.0, 0.0], counts) for counts in table), usual_range=(0, 1))
-    theirs = [stats.fisher_exact(table, alternative=side).pvalue for side in ("greater", "less")]
-    assert [ours.p_for, ours.p_against] == pytest.approx(theirs, abs=0.008)
-
-
-def test_single_tests_match_scipy():
-    first, second = np.array([0.9, 0.5, 0.7, 0.4, 0.8]), np.array([0.4, 0.5, 0.45, 0.3, 0.35, 0.42])
-    moments = np.array([(own.mean(), own.std(ddof=1), len(own)) for own in (first, second)]).T
-    ours, theirs = (
-        welch(np.array([1, -1]), *moments, claimed=(0, np.inf)),
-        stats.ttest_ind(first, second, equal_var=False),
-    )
-    assert (2 * ours.p_for, ours.ci_low, ours.ci_high) == pytest.approx(
-        (theirs.pvalue, *theirs.confidence_interval())
-    )
-    ours, theirs = majority(8, 10), stats.binomtest(8, 10)
-    assert (2 * ours.p_for, ours.ci_low, ours.ci_high) == pytest.approx(
-        (theirs.pvalue, *theirs.proportion_ci())
-    )
-
-
-def test_holm_on_worked_numbers():
-    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-
-
-@pytest.mark.parametrize("seeds", calibration.SEED_COUNTS)
-def test_t_intervals_cover_the_truth(seeds):
-    assert calibration.t_coverage(normal, seeds, 10_000) == pytest.approx(0.95, abs=0.007)
-
-
-@pytest.mark.parametrize("draw", [normal, skewed, split])
 @pytest.mark.parametrize(
-    ("weights", "seeds"), [([1, -1], [5, 5]), ([1, -1], [5, 20]), ([-2, -1, 0, 1, 2], [5] * 5)]
+    "claim", [claim for claim in paper_claims() if claim.experiment], ids=lambda claim: claim.id
 )
-def test_with_no_effect_a_lone_claim_is_rarely_supported(draw, weights, seeds):
-    assert calibration.lone_claim_support(draw, weights, seeds, 1000) <= 0.05
-
-
-@pytest.mark.slow
-def test_with_no_effect_whole_reports_rarely_support_a_claim():
-    supported, _ = calibration.null_reports(skewed, seeds=5, trials=20)
-    assert supported <= 0.05
-
-
-def test_the_widened_bootstrap_covers_where_the_percentile_one_does_not():
-    ours, percentile = calibration.bootstrap_coverage(seeds=5, maps=1, trials=100).T
-    assert ours.min() >= 0.9 > percentile[0]
+def test_a_claims_config_makes_all_its_comparisons_at_the_stated_cost(tmp_path, claim):
+    collection = planned(tmp_path, yaml.safe_dump(claim_config(claim) | {"seeds": 1}))
+    judged = judged_plan(collection, 0.5, [claim])
+    assert len(judged.comparisons) == full_count(claim) and judged.claims["missing"].item() == ""
+    seconds = sum(map(costs.seconds, load_plan(tmp_path / "config.yaml").runs))
+    assert hours_per_seed(claim) == pytest.approx(seconds / 3600)

@@ -11,7 +11,7 @@ from aerial.analysis.store import load, save
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path
 from aerial.experiment.settings import RunSettings
-from aerial.paper_figures import provenance
+from aerial.paper_figures.page import provenance
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
 
 CONFIG = "experiments:\n  smac: {algorithms: [qmix], maps: [3s5z], seeds: 3}\n"
@@ -49,9 +49,9 @@ def test_a_plan_prefers_this_release_and_still_opens_an_older_one(tmp_path):
     assert collect_runs(tmp_path).runs["win_rate"].tolist() == [0.4]
 
 
-def test_captions_name_this_releases_simulator_on_a_map_that_it_left_unchanged(tmp_path):
+def test_captions_name_the_version_that_the_data_record(tmp_path):
     write_run(tmp_path, env="5m_vs_6m", backend_version="1")
-    assert scope.sources(scores_of(tmp_path).cells) == "simulator version 2, not StarCraft II"
+    assert scope.sources(scores_of(tmp_path).cells) == "simulator version 1, not StarCraft II"
 
 
 def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp_path):
@@ -66,7 +66,8 @@ def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp
     write_run(tmp_path, env="3s5z", backend_version="2", state="running")
     assert main_versions("smac") == old
     write_run(tmp_path, env="3s5z", backend_version="2", seed=1)
-    assert main_versions("smac") == ({"3s5z": "2", "5m_vs_6m": "1"}, "simulator version 2, not StarCraft II")
+    mixed = "simulator version 1 (5m_vs_6m) and 2 (3s5z), not StarCraft II"
+    assert main_versions("smac") == ({"3s5z": "2", "5m_vs_6m": "1"}, mixed)
     assert main_versions("messy_smac") == old
     shown = provenance.versions(collect_runs(tmp_path, partial=True)).rows
     assert [(row[0], "differently" in row[1], row[4]) for row in shown] == [
@@ -107,7 +108,8 @@ def test_one_seed_with_two_outcomes_is_refused_with_both_named(tmp_path):
         ({"learning_rate": 0.001}, "learning_rate=0.001"),
         ({"backend_version": "0"}, "version 0"),
         ({"learner_version": 0}, "learner 0"),
-        ({"training_edit": "0123abcd"}, "training code 0123abcd"),
+        ({"training_edit": "0123abcd"}, "edited training code 0123abcd"),
+        ({"algorithm_edit": "0123abcd"}, "code 0123abcd"),
         ({"origin": "pymarl"}, "from pymarl"),
         ({"foreign_settings": {"optimizer": "adam"}}, "optimizer=adam"),
         ({"backend": "sc2"}, ""),

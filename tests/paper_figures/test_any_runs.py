@@ -1,13 +1,15 @@
 """Whatever mix of runs a folder holds, the report's numbers keep their meaning."""
 
 import random
+import re
 
 import numpy as np
 import pytest
 
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.scores import score_runs
-from aerial.paper_figures import sweep_figure, table1, verdict_summary
+from aerial.paper_figures import sweep_figure, table1
+from aerial.paper_figures.page import beside_paper, diagnostics, paper_charts, verdict_summary
 from tests.analysis.synthetic import write_run
 
 ODDITIES = [
@@ -17,6 +19,9 @@ ODDITIES = [
     {"gamma": 0.5},
     {"state": "failed"},
     {"state": "running"},
+    {"state": "failed", "error": "it diverged"},
+    {"backend": "unrecorded", "origin": "pymarl"},
+    {"algorithm_edit": "0123abcd"},
 ]
 
 
@@ -49,10 +54,23 @@ def test_any_mix_of_runs(tmp_path, seed):
     ).all(axis=None)
     for along in ("phi", "k"):
         for _, rows in (
-            sweep_figure.points_along(scores, along).dropna(subset="maps_best").groupby(["backend", along])
+            sweep_figure.points_along(scores, along)
+            .dropna(subset="maps_best")
+            .groupby(["backend", "group", "phi", "k"])
         ):
             assert np.isclose(rows["maps_best"].sum(), rows["maps"].max())
     shown = table1.table(scores.cells_of("smac"))
     assert sum(entry != "–" for row in shown.rows for entry in row[1:]) == len(scores.cells_of("smac"))
     for claim in verdict_summary.claim_rows(scores):
-        assert "nan" not in claim["effect"] + claim["interval"] + claim["wording"]
+        assert "nan" not in claim["mean"] + claim["usual"] + claim["wording"] + claim["reason"]
+    charts = [
+        paper_charts.dec_tiger(scores),
+        paper_charts.messy_smac(scores),
+        paper_charts.sweep(scores, "k"),
+    ]
+    others = [
+        beside_paper.differences(scores),
+        *diagnostics.aggregates(scores),
+        *diagnostics.each_seed(collection, scores),
+    ]
+    assert not re.search(r"\bnan\b", str(charts + others))

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +14,11 @@ from aerial.analysis.paper import paper_notes
 from aerial.analysis.store import save
 from aerial.envs import backend_version
 from aerial.envs.errors import UserError
-from aerial.paper_figures import figure4, figure5, report_folder, steps, table1, verdict_summary
+from aerial.paper_figures import figure4, figure5, report_folder, steps, table1
+from aerial.paper_figures.page import verdict_summary
 from aerial.paper_figures.report import write_report
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
+from tests.paper_figures.page_reader import Page
 
 ODD_NAME = r"=1+1 <b>my_idea</b> 100% $\x$ & #{|}"
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -42,23 +43,12 @@ def report(tmp_path_factory):
     return out
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.words = set(), [], []
-        self.feed(path.read_text(encoding="utf-8"))
-        self.text = " ".join(" ".join(self.words).split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.links += [value for name, value in attrs if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.words.append(data)
-
-
 def test_the_report_holds_exactly_the_files_that_the_workflow_expects(report):
-    assert {path.name for path in report.iterdir()} == {*report_folder.report_files(), report_folder.MARKER}
+    assert {path.name for path in report.iterdir()} == {
+        *report_folder.report_files(),
+        report_folder.MARKER,
+        report_folder.CLAIM_CONFIGS,
+    }
 
 
 def test_table1(report):
@@ -66,7 +56,8 @@ def test_table1(report):
     assert row[["backend", "n"]].tolist() == ["sim", 5]
     assert row[["mean", "ci_low", "ci_high"]].tolist() == pytest.approx([0.6, 0.207, 0.993], abs=5e-4)
     assert (
-        "| 3s5z | 0.60 ± 0.39 (n = 5) | **0.70 ± 1.27 (n = 2 of 3)** |" in (report / "table1.md").read_text()
+        "| 3s5z | 0.60 ± 0.39 (n = 5) | **0.70 (0.60 to 0.80) (n = 2 of 3)** |"
+        in (report / "table1.md").read_text()
     )
 
 
@@ -76,7 +67,8 @@ def test_captions_state_backend_steps_seeds_and_interval(report, name):
     simulator = f"simulator version {backend_version('3s5z', 'sim')}, not StarCraft II. 2,000,000"
     backend = "Dec-Tiger. 200,000" if name == "figure3" else simulator
     assert re.search(
-        rf"95% .*(Student t|bootstrap).*Backend: {backend} training steps, [\d to]+ seeds", caption
+        rf"(Student t|bootstrap|range of the seeds).*Backend: {backend} training steps, [\d to]+ seeds",
+        caption,
     )
 
 
@@ -95,10 +87,18 @@ def test_the_page_lists_what_a_reviewer_needs(report):
         assert needed in text
 
 
+def test_every_link_resolves(report):
+    page = Page(report / "index.html")
+    assert len(set(page.anchors)) == len(page.anchors)
+    links = {link for link in page.links if not link.startswith("data:")}
+    assert not [link for link in links if link[1:] not in page.anchors and not (report / link).is_file()]
+    assert {name for name in report_folder.report_files() if name.endswith(("pdf", "csv", "tex"))} <= links
+    assert {f"#{name}" for name in report_folder.ITEMS} <= links
+
+
 def test_odd_names_stay_text_in_html_and_csv(report):
     page = Page(report / "index.html")
     assert ODD_NAME in page.text and "<script>alert(1)</script>" in page.text and "script" not in page.tags
-    assert all(link.startswith(("data:", "#")) for link in page.links)
     entries = {
         entry
         for path in report.glob("*.csv")
@@ -113,10 +113,9 @@ def test_odd_names_stay_text_in_html_and_csv(report):
     not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext"
 )
 def test_the_tables_compile_and_odd_names_stay_text(report, tmp_path):
-    for name in ("table1.tex", "table2.tex"):
-        shutil.copy(report / name, tmp_path)
+    inputs = "".join(rf"\input{{{Path(shutil.copy(file, tmp_path)).name}}}" for file in report.glob("*.tex"))
     (tmp_path / "main.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{table1}\input{table2}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}" + inputs + r"\end{document}"
     )
     latex = subprocess.run(
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "main"], cwd=tmp_path, capture_output=True
@@ -189,7 +188,7 @@ def test_a_map_that_nobody_wins_gets_a_note_and_the_divisors_are_written_out(tmp
         pd.read_csv(tmp_path / "figure5.csv"),
     )
     assert "Divisors: 3s5z 0.400. Left out, as nobody wins there: 3m." in caption and "reduced run" in caption
-    assert data.notna().all(axis=None) and set(data["divisors"]) == {"3s5z=0.4"}
+    assert data["mean"].tolist() == [1, 1] and set(data["divisors"]) == {"3s5z=0.4"}
 
 
 def test_unlike_runs_are_shown_apart_and_explained(tmp_path):
@@ -224,8 +223,8 @@ def test_unlike_runs_are_shown_apart_and_explained(tmp_path):
     ],
 )
 def test_the_headline_and_the_tally_keep_a_verdicts_limits(tmp_path, fields, answer, tally):
-    for algorithm, mean in (("aerial", 0.8), ("aerial_no_attention", 0.3)):
-        finals = [mean + seed / 100 for seed in range(5)]
+    for algorithm, mean in (("aerial", 0.8), ("aerial_no_attention", 0.1)):
+        finals = [mean + seed / 100 for seed in range(15)]
         write_seeds(tmp_path, finals, algorithm=algorithm, phi=0.15, k=10, **fields)
     scores = scores_of(tmp_path)
     claims = [row for row in verdict_summary.claim_rows(scores) if not row["exact"]]

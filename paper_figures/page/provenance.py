@@ -1,21 +1,18 @@
 """The page's account of the runs: how many, under which settings, by which code and at what cost."""
 
 import json
-from typing import Any
 
 import pandas as pd
 
-from aerial import envs
-from aerial.analysis import paper, scope
-from aerial.analysis.cells import algorithm_label
-from aerial.analysis.collection import SOURCE, Collection, run_name
-from aerial.analysis.experiments import members
-from aerial.analysis.selection import FINISHED, OWN_ORIGIN
-from aerial.analysis.variants import value_text
-from aerial.envs.catalogue import BACKEND_LABELS
-from aerial.experiment.registry import LEARNER_VERSION
-from aerial.experiment.settings import DEC_TIGER, paper_defaults
-from aerial.paper_figures.tables import Table
+from ...analysis import paper, scope
+from ...analysis.cells import algorithm_label
+from ...analysis.collection import SOURCE, Collection, run_name
+from ...analysis.experiments import members
+from ...analysis.selection import FINISHED, OWN_ORIGIN
+from ...analysis.variants import value_text
+from ...envs.catalogue import BACKEND_LABELS
+from ...experiment.settings import DEC_TIGER, paper_defaults
+from ..tables import Table
 
 MAX_ROWS = 200
 _MAX_NAMES = 6
@@ -92,24 +89,14 @@ def departures(collection: Collection) -> Table:
     )
 
 
-def _is_current(run: Any) -> bool:
-    """The game's build is the user's choice, so only our own code can be out of date."""
-    ours = run.backend == "sim" and run.env in envs.ENV_NAMES
-    same_backend = not ours or run.backend_version == envs.backend_version(run.env, "sim")
-    return run.origin != OWN_ORIGIN or (run.learner_version == LEARNER_VERSION and same_backend)
-
-
 def versions(collection: Collection) -> Table:
     runs = collection.runs[collection.runs["path"] != ""]
-    cells = runs.drop_duplicates("cell")
-    runs = runs.assign(
-        current=runs["cell"].map({cell.cell: _is_current(cell) for cell in cells.itertuples()})
-    )
     rows = []
     for _, own in runs.groupby([runs["env"] == DEC_TIGER, "backend", *SOURCE, "current", "machine"]):
         run = own.iloc[0]
         backend = "Dec-Tiger" if run["env"] == DEC_TIGER else BACKEND_LABELS[run["backend"]]
         learner = f", learner {run['learner_version']}" if run["origin"] == OWN_ORIGIN else ""
+        learner += f", training code edited ({run['training_edit']})" if run["training_edit"] else ""
         note = "" if run["current"] else " (this release would train them differently)"
         machine = ", ".join(f"{name} {value}" for name, value in json.loads(run["machine"]).items())
         trainer = [f"{run['origin']}{learner}{note}", _some(own["code_version"], "versions")]
