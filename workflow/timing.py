@@ -14,14 +14,15 @@ from ..experiment.machine_speed import Probe
 from ..experiment.settings import RunSettings, complete, reads
 
 _LEAST_UPDATES = 5
-_LEAST_SECONDS = 0.15
+_SECONDS_IN_ALL = 4
+"""Shared among the probes. A shared core changes its pace from one second to the next."""
 
 
 class _Enough(Exception):
     pass
 
 
-def measure(probe: Probe) -> float:
+def measure(probe: Probe, seconds: float) -> float:
     """The processor time of an update and its episodes, over the reference core's."""
     from ..algorithms.run import Stopped, train
 
@@ -36,7 +37,7 @@ def measure(probe: Probe) -> float:
 
     def before_episode(steps: int) -> None:
         clock_at[steps] = time.process_time()
-        if len(taken := updates()) >= _LEAST_UPDATES and sum(taken) >= _LEAST_SECONDS:
+        if len(taken := updates()) >= _LEAST_UPDATES and sum(taken) >= seconds:
             raise _Enough
 
     with tempfile.TemporaryDirectory() as folder, suppress(_Enough):
@@ -45,10 +46,9 @@ def measure(probe: Probe) -> float:
         except Stopped:
             raise KeyboardInterrupt from None
     length = max(clock_at) / (len(clock_at) - 1)
-    # The median, as a kernel may be loaded or compiled in any one of them.
-    return statistics.median(updates()) / (
-        per_update * length * costs.reference_seconds_per_step(run, length)
-    )
+    # Without the slowest, in which a kernel may have been loaded or compiled.
+    usual = statistics.mean(sorted(updates())[:-1])
+    return usual / (per_update * length * costs.reference_seconds_per_step(run, length))
 
 
 def measure_machine(runs: Iterable[RunSettings], again: bool) -> None:
@@ -57,4 +57,4 @@ def measure_machine(runs: Iterable[RunSettings], again: bool) -> None:
     if missing and sys.stderr.isatty():
         print("Timing this machine. Its first use also compiles the kernels.", file=sys.stderr)
     for probe in missing:
-        machine_speed.keep(probe, measure(probe))
+        machine_speed.keep(probe, measure(probe, _SECONDS_IN_ALL / len(missing)))

@@ -28,13 +28,13 @@ def test_the_estimate_is_the_pace_after_the_updates_begin(monkeypatch, algorithm
         resolve({"algorithm": algorithm, "env": "3s5z", "test_episodes": 1}), 50
     )
     pace = (0.001 + 0.04 / every) / 50
-    assert timing.measure(Probe(algorithm, "3s5z")) * reference == pytest.approx(pace, rel=0.01)
+    assert timing.measure(Probe(algorithm, "3s5z"), 1) * reference == pytest.approx(pace, rel=0.01)
 
 
 def test_only_what_is_not_kept_is_measured(tmp_path, monkeypatch):
     measured = []
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(timing, "measure", lambda probe: measured.append(probe) or 2.0)
+    monkeypatch.setattr(timing, "measure", lambda probe, seconds: measured.append(probe) or 2.0)
     machine_speed.slowdown.cache_clear()
     runs = load_plan("quick").runs
     for again, total in [(False, 16), (False, 16), (True, 32)]:
