@@ -11,8 +11,8 @@ from .settings import DEC_TIGER, RunSettings, reads
 START_SECONDS = 5
 BASE_BYTES = 650e6
 """Python, torch and the compiled kernels."""
-GPU_BASE_BYTES = 700e6
-"""A process's CUDA context and libraries, in the GPU's memory."""
+GPU_BASE_BYTES = 1.5e9
+"""A process's CUDA context and libraries, in the GPU's memory, as measured on an H200."""
 
 # The shortest and longest episode of a batch, typical of training on the real game.
 EPISODE_STEPS = {

@@ -16,10 +16,12 @@ _SNAKEMAKE_MB = 2 * 160
 _ATTEMPTS_TO_WORST_CASE = 3
 _MOST_MARGIN = 2.2
 
-# Allowances, not measurements, for the real game and for CUDA's libraries in the host's memory.
+# Allowances, not measurements, for the real game.
 _SECONDS_PER_GAME_STEP = 0.05
 _GAME_BYTES = 2e9
-_CUDA_BYTES = 3e9
+
+_CUDA_BYTES = 1.5e9
+"""CUDA's libraries in the host's memory, which took 1.2 GB beside an H200."""
 
 
 def device() -> str:

@@ -43,7 +43,7 @@ def test_the_replay_counts_against_the_gpu(monkeypatch):
     assert resources.gpu_memory_mb(run, 1) == 0
     monkeypatch.setenv("AERIAL_DEVICE", "cuda")
     replay = 5000 * 64 * (8 * (128 + 14 + 1) + 216 + 1) * 4
-    assert 0.7e9 + replay < resources.gpu_memory_mb(run, 1) * MB < 0.7e9 + 2 * replay
+    assert 1.5e9 + replay < resources.gpu_memory_mb(run, 1) * MB < 1.5e9 + 2 * replay
 
 
 def test_a_missing_gpu_is_named_once_before_any_job(tmp_path):
