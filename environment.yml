@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       # Snakemake is not on conda-forge. pip also takes the rest, at the tested versions.

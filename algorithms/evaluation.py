@@ -32,7 +32,9 @@ def make_env(settings: RunSettings, most_episodes: int = 1) -> EnvBatch:
     return make_batch(settings.env, size, settings.backend, settings.phi, settings.k)
 
 
-def replaying_if_lost(play: Callable[[], Result], on_restart: Callable[[], None] = lambda: None) -> Result:
+def replaying_if_lost[Result](
+    play: Callable[[], Result], on_restart: Callable[[], None] = lambda: None
+) -> Result:
     """An episode that the game dropped is played again. The adapter gives up if it keeps dropping."""
     while True:
         try:

@@ -23,7 +23,7 @@ def logged_rows(path: Path) -> list[Row]:
         ]
     except FileNotFoundError:
         raise UserError(f"{path.name} is missing") from None
-    except (ValueError, TypeError, csv.Error):
+    except ValueError, TypeError, csv.Error:
         raise UserError(f"{path.name} is not a table of numbers") from None
 
 

@@ -66,7 +66,7 @@ def scheduled_test(
     return evaluate(agent, env, draw_seeds(rng, episodes), guard)
 
 
-def _captured(learner: Learner) -> "CapturedLearning | None":
+def _captured(learner: Learner) -> CapturedLearning | None:
     if learner.device.type == "cpu":
         return None
     from aerial.algorithms.gpu.trial import capture_if_possible

@@ -28,7 +28,7 @@ def save(value: Any, path: Path) -> None:
         np.savez(file, document=np.frombuffer(json.dumps([plain, tables]).encode(), np.uint8), **arrays)
 
 
-def load(kind: type[Stored], path: Path) -> Stored:
+def load[Stored](kind: type[Stored], path: Path) -> Stored:
     """Rows come back numbered from 0."""
     with np.load(path) as arrays:
         fields, tables = json.loads(arrays["document"].tobytes())

@@ -22,7 +22,7 @@ __all__ = [
 ]
 
 
-def make_pettingzoo(*arguments: Any, **keywords: Any) -> "SmacParallelEnv":
+def make_pettingzoo(*arguments: Any, **keywords: Any) -> SmacParallelEnv:
     """A PettingZoo `ParallelEnv`, from the same arguments as `make_smac`."""
     if find_spec("pettingzoo") is None:
         raise UserError('PettingZoo is not installed: run `pip install ".[pettingzoo]"` in the checkout')

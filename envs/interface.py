@@ -46,7 +46,7 @@ class EnvBatch(ABC):
         self.every_slot = np.ones(size, np.bool_)
 
     @property
-    def unwrapped(self) -> "EnvBatch":
+    def unwrapped(self) -> EnvBatch:
         """The backend beneath any wrapper."""
         return self
 

@@ -77,7 +77,7 @@ class _KernelCache(NullCache):
         outer = self._file, self._stored  # A recursive kernel compiles inside its own compilation.
         try:
             self._file, self._stored = file, zlib.decompress(file.read_bytes())
-        except (OSError, zlib.error):
+        except OSError, zlib.error:
             self._file, self._stored = file, None
         try:
             yield

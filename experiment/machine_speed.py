@@ -50,7 +50,7 @@ def _file(probe: Probe) -> Path:
 def slowdown(probe: Probe) -> float | None:
     try:
         kept = float(_file(probe).read_text())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return kept if 0 < kept < math.inf else None
 

@@ -81,5 +81,5 @@ def steps_and_seconds(folder: Path) -> tuple[int, float]:
         header, *_, last = (folder / EVALUATIONS).read_text().split("\n")[:-1]
         (row,) = csv.DictReader([header, last])
         return int(row["env_steps"]), float(row["seconds"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return 0, 0.0

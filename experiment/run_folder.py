@@ -83,7 +83,7 @@ def read_record(folder: Path) -> RunRecord:
     path = Path(folder) / RECORD
     try:
         fields = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         cause = f"it has no {RECORD}" if path.parent.exists() else "it does not exist"
         raise UserError(f"{folder} is not a run folder: {cause}") from None
     except (ValueError, RecursionError) as error:
@@ -166,5 +166,5 @@ def code_version() -> str:
     describe = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--exclude=*"]
     try:
         return f"{release}+{subprocess.check_output(describe, text=True, stderr=subprocess.DEVNULL).strip()}"
-    except (OSError, subprocess.CalledProcessError):  # Compute nodes often lack git.
+    except OSError, subprocess.CalledProcessError:  # Compute nodes often lack git.
         return release

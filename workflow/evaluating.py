@@ -132,7 +132,7 @@ def _title(name: str, cases: Sequence[RunSettings], episodes: int) -> str:
     return f"{where}, phi {_number(first.phi)}, K {first.k}, {played}"
 
 
-def _scores(cases: Sequence[RunSettings], outcomes: Sequence["Outcome"]) -> str:
+def _scores(cases: Sequence[RunSettings], outcomes: Sequence[Outcome]) -> str:
     labels = "win rate", "return", "length"
     scores = [
         ("" if win_rate is None else f"{win_rate:.4f}", f"{mean_return:.4f}", f"{length:.2f}")

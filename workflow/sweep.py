@@ -61,7 +61,7 @@ class Sweep:
         self.logs = f"{self.plan.name}/logs"
 
     @classmethod
-    def from_snakemake(cls, config_files: Sequence[Path], config_values: Mapping[str, Any]) -> "Sweep":
+    def from_snakemake(cls, config_files: Sequence[Path], config_values: Mapping[str, Any]) -> Sweep:
         with errors_as_one_line():
             if config_values or len(config_files) > 1:
                 raise UserError("give the whole config in one file, as `--configfile FILE`")

@@ -92,7 +92,7 @@ def _streams(device: int, count: int) -> list[torch.cuda.Stream]:
 class SideBySide(TorchDispatchMode):
     """Its work starts after that of the current stream, which waits for it at the end."""
 
-    def __enter__(self) -> "SideBySide":
+    def __enter__(self) -> SideBySide:
         self._origin = torch.cuda.current_stream()
         self._streams, self._schedule = _streams(self._origin.device_index, STREAMS), Schedule(STREAMS)
         self._finished: list[torch.cuda.Event] = []

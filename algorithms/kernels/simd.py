@@ -186,7 +186,9 @@ def _lanewise(emit: Callable[..., Any]) -> Any:
                     return value
                 return _splat(builder, context.cast(builder, value, kind, types.float32), vector.lanes)
 
-            return emit(builder, *map(as_vector, cgutils.unpack_tuple(builder, values[0]), operands))
+            return emit(
+                builder, *map(as_vector, cgutils.unpack_tuple(builder, values[0]), operands, strict=False)
+            )
 
         return vector(operands), generate
 

@@ -30,7 +30,7 @@ class Imprint(NamedTuple):
     outputs: Floats
     """They show a change in a constant tensor, or in work done outside torch."""
 
-    def matches(self, other: "Imprint") -> bool:
+    def matches(self, other: Imprint) -> bool:
         slack = _TOLERANCE * np.abs(np.nan_to_num(self.outputs, posinf=0, neginf=0)).max()
         alike = (self.operations, self.outputs.shape) == (other.operations, other.outputs.shape)
         return alike and np.allclose(self.outputs, other.outputs, rtol=0, atol=slack, equal_nan=True)

@@ -4,7 +4,7 @@ Compiled code passes a record as one pointer, without the reference counting tha
 have a fixed size so that one compilation serves every map. Times are game loops and distances are cells.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,9 +28,9 @@ kernel = jit(_nrt=False, no_cfunc_wrapper=True)
 inlined = jit(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
 
 # One record of UNIT, BATTLE and ARENA. Type checkers cannot see their fields.
-Unit: TypeAlias = Any
-Battle: TypeAlias = Any
-Arena: TypeAlias = Any
+type Unit = Any
+type Battle = Any
+type Arena = Any
 
 
 def _record(*groups: tuple[Any, str]) -> np.dtype:

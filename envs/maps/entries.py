@@ -81,7 +81,9 @@ def read_entries(file: str) -> dict[str, Any]:
         raise UserError(f"{path}: {error}") from None
 
 
-def _checked(form: type[Entry], what: str, name: str, written: object) -> Entry:
+def _checked[Entry: ("UnitKind", "MapEntry")](
+    form: type[Entry], what: str, name: str, written: object
+) -> Entry:
     keys = [field.name for field in dataclasses.fields(form) if field.name != "name"]
     try:
         if not isinstance(written, dict):

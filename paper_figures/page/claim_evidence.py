@@ -132,6 +132,6 @@ def comparisons(scores: Scores) -> Iterator[dict[Any, Any]]:
         yield row | {
             "mean": mean_text(row),
             "usual": usual_text(row),
-            "panels": Panels(list(map(Key, names, _SIDE_COLOURS)), charts),
+            "panels": Panels(list(map(Key, names, _SIDE_COLOURS, strict=False)), charts),
             "table": _seed_table(sides, names),
         }

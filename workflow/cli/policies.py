@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 _EPISODES = 400
 
 
-def _once(option: str, values: list[Value] | None) -> Value | None:
+def _once[Value](option: str, values: list[Value] | None) -> Value | None:
     """The parser keeps only the last of a repeated option, unless it is declared as a list."""
     if values and len(values) > 1:
         raise UserError(f"--{option} is given {len(values)} times: only --phi and --k may be repeated")

@@ -48,7 +48,7 @@ def _ask(*command: str) -> str | None:
         return subprocess.check_output(
             command, env=plain, stderr=subprocess.DEVNULL, errors="replace", timeout=_PATIENCE_SECONDS
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
 
 

@@ -20,7 +20,7 @@ class Backend:
     name: str = UNRECORDED
     version: str = UNRECORDED
 
-    def filled_from(self, other: "Backend") -> "Backend":
+    def filled_from(self, other: Backend) -> Backend:
         """What this leaves open is taken from `other`, unless that speaks of another backend."""
         agrees = self.name == UNRECORDED or (self.name == other.name and self.version == UNRECORDED)
         return other if agrees else self

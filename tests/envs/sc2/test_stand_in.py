@@ -33,7 +33,7 @@ def started_games(game_folder):
 def is_running(pid):
     try:
         return "zombie" not in Path("/proc", pid, "status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
+    except FileNotFoundError, ProcessLookupError:
         return False
 
 
