@@ -1,5 +1,6 @@
 """PyMARL's `agent.th`: the stock network's weights under PyMARL's names."""
 
+import io
 import pickle
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from ..envs.errors import UserError
 from ..envs.interface import EnvSpec, input_size
 from ..experiment.outputs import check_replaceable
 from ..experiment.run_folder import write_atomically
+from .old_torch_file import load_old_torch_file
 from .playing.stock import StockAgent, stock_parameters
 
 # In the order of `stock_parameters`.
@@ -27,16 +29,19 @@ _MOST_UNITS = 4096
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:
-    with path.open("rb") as file:
-        try:
-            weights: Any = torch.load(file, map_location="cpu", weights_only=True)
-        except pickle.UnpicklingError:
-            raise UserError(
-                f"{path} is damaged, or holds more than weights, and loading that could run code: "
-                "give a file written by torch.save(agent.state_dict(), ...)"
-            ) from None
-        except Exception:  # torch has no one error for a file that is cut short or of another kind.
-            raise UserError(f"{path} is damaged, or is not a file of torch weights like agent.th") from None
+    content = path.read_bytes()
+    try:
+        if content.startswith(pickle.PROTO):
+            weights = load_old_torch_file(content)
+        else:
+            weights = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        raise UserError(
+            f"{path} is damaged, or holds more than weights, and loading that could run code: "
+            "give a file written by torch.save(agent.state_dict(), ...)"
+        ) from None
+    except Exception:  # There is no one error for a file that is cut short or of another kind.
+        raise UserError(f"{path} is damaged, or is not a file of torch weights like agent.th") from None
     if not isinstance(weights, Mapping):
         raise UserError(f"{path} holds a {type(weights).__name__}, not a network's state_dict")
     extra, missing = [key for key in weights if key not in _NAMES], [k for k in _NAMES if k not in weights]

@@ -7,6 +7,7 @@ from torch import nn
 
 from aerial.algorithms.evaluation import evaluate
 from aerial.algorithms.networks import Agent
+from aerial.algorithms.old_torch_file import load_old_torch_file
 from aerial.algorithms.pymarl_agent import load_pymarl_agent, save_pymarl_agent
 from aerial.algorithms.trained_policy import play
 from aerial.envs import env_spec, make_batch
@@ -53,9 +54,22 @@ def test_our_policy_plays_alike_in_pymarl_and_may_be_written_again(path):
     nn.init.normal_(agent.output.weight)
     save_pymarl_agent(path, Agent(SPEC, 8), SPEC)
     save_pymarl_agent(path, agent, SPEC)
-    network.load_state_dict(torch.load(path))
+    network.load_state_dict(torch.load(path, weights_only=False))
     assert network.play(SEEDS) == pytest.approx(outcome_of(agent))
     assert outcome_of(load_pymarl_agent(path, "3m")[0]) == outcome_of(agent)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_the_format_before_torch_1_6_gives_back_what_was_saved(path, dtype):
+    whole = torch.randn(6, 7).to(dtype)
+    saved = {
+        "whole": whole,
+        "view": whole[1:5:2, 3:].T,
+        "own": nn.Parameter(-whole),
+        "count": torch.tensor(3),
+    }
+    torch.save(saved, path, _use_new_zipfile_serialization=False)
+    torch.testing.assert_close(load_old_torch_file(path.read_bytes()), saved, rtol=0, atol=0)
 
 
 def test_another_network_is_not_written_as_pymarls(path):
