@@ -83,7 +83,7 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def _module_members(module: nn.Module) -> dict[str, Any]:
-    members = {**module._modules, **module._parameters, "training": module.training}
+    members: dict[str, Any] = {**module._modules, **module._parameters, "training": module.training}
     if type(module).get_extra_state is not nn.Module.get_extra_state:
         members["<extra state>"] = _ExtraState(module)
     if is_within(type(module).__module__, *_MACHINERY):
@@ -154,7 +154,10 @@ class LooseState:
         for kind, container in _CONTAINERS.items():
             if isinstance(value, container):
                 items = value.items() if isinstance(value, dict) else value
-                node = {"kind": kind, "items": [self._describe(item, arrays, seen) for item in items]}
+                node: dict[str, Any] = {
+                    "kind": kind,
+                    "items": [self._describe(item, arrays, seen) for item in items],
+                }
                 if isinstance(value, deque):
                     node["maxlen"] = value.maxlen
                 return node | ({"type": name} if kind == "tuple" and hasattr(value, "_fields") else {})

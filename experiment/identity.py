@@ -49,7 +49,7 @@ def _source(settings: RunSettings, device: str | None) -> dict[str, Any]:
 
 def new_record(settings: RunSettings, device: str | None = None, **fields: Any) -> RunRecord:
     """The record of a run that the present code starts."""
-    usual = {"state": "running", "code_version": code_version()} | _source(settings, device)
+    usual: dict[str, Any] = {"state": "running", "code_version": code_version()} | _source(settings, device)
     return RunRecord(settings=settings, **usual | fields)
 
 
@@ -91,9 +91,9 @@ def is_current(record: RunRecord) -> bool:
         return True
     if run.algorithm not in ALGORITHMS or run.env not in ENV_NAMES:
         return False
-    compared = ("learner_version", *_EDITS)
+    compared = ["learner_version", *_EDITS]
     if run.backend == "sim":
-        compared += ("backend_version",)
+        compared.append("backend_version")
     try:
         present = _source(run.model_copy(update={"backend": "sim"}), record.machine.get("device", "cpu"))
     except UserError:  # A file with a syntax error trains nothing.

@@ -28,8 +28,10 @@ def _is_ours(module: str, on_gpu: bool) -> bool:
 def _home(module: str) -> Path | None:
     """The folder on Python's path in which a module lies."""
     spec = find_module(module.partition(".")[0])
-    places = spec and (list(spec.submodule_search_locations or ()) or [spec.has_location and spec.origin])
-    return Path(places[0]).parent if places and places[0] else None
+    if spec is None:
+        return None
+    place = next(iter(spec.submodule_search_locations or ()), spec.origin if spec.has_location else None)
+    return Path(place).parent if place else None
 
 
 def _is_users(module: str, builder: str) -> bool:

@@ -22,4 +22,8 @@ def record(path):
 
 
 if __name__ == "__main__":
+    from aerial.algorithms.portability import is_portable_machine
+
+    if not is_portable_machine():
+        raise SystemExit("the digests of training were skipped: record on Linux with AVX2 and FMA")
     record(RELEASED)
