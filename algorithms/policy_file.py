@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,13 +20,32 @@ from .storage import archive, arrays_of, load_into
 
 # Only a network other than the stock one has these.
 _NAME, _OPERATIONS, _OUTPUTS = "network/name", "network/operations", "network/outputs"
+_ATTRIBUTE = "network/attribute/"
+
+
+def _attributes(agent: nn.Module) -> dict[str, Any]:
+    """Numbers outside the `state_dict`, such as a temperature that training has lowered."""
+    return {
+        f"{_ATTRIBUTE}{path}.{name}": value
+        for path, module in agent.named_modules()
+        for name, value in vars(module).items()
+        if isinstance(value, int | float) and name != "training"
+    }
+
+
+def _set_attributes(agent: nn.Module, arrays: Mapping[str, np.ndarray]) -> None:
+    for key in arrays.keys() & _attributes(agent).keys():
+        path, _, name = key.removeprefix(_ATTRIBUTE).rpartition(".")
+        setattr(agent.get_submodule(path), name, arrays[key].item())
 
 
 def save_policy(folder: Path, agent: nn.Module, spec: EnvSpec) -> None:
     arrays = arrays_of(agent)
     if not stock_parameters(agent, spec):
         operations, outputs = imprint_of(agent, spec)
-        arrays |= {_NAME: type(agent).__name__, _OPERATIONS: operations, _OUTPUTS: outputs}
+        arrays |= {_NAME: type(agent).__name__, _OPERATIONS: operations, _OUTPUTS: outputs} | _attributes(
+            agent
+        )
     with write_atomically(folder / POLICY) as file:
         np.savez(file, **arrays)
 
@@ -67,10 +87,12 @@ def _rebuild(
         raise refusal(f"the registry has no algorithm {algorithm}")
     with torch.random.fork_rng(devices=[]):
         agent = build_learner(record.settings, spec).agent
-    stored, built = ({(key, each[key].shape) for key in each} for each in (arrays, arrays_of(agent)))
+    stored = {(key, each.shape) for key, each in arrays.items() if not key.startswith(_ATTRIBUTE)}
+    built = {(key, each.shape) for key, each in arrays_of(agent).items()}
     if stored != built:
         raise refusal(f"the agent of {algorithm} now differs in {min(stored ^ built)[0]}")
     load_into(agent, arrays)
+    _set_attributes(agent, arrays)
     if not imprint_of(agent, spec).matches(imprint):
         raise refusal(f"with the same weights, the agent of {algorithm} now computes something else")
     return agent

@@ -168,6 +168,23 @@ def test_a_saved_policy_is_the_network_that_was_trained(tmp_path, monkeypatch, a
     assert evaluate_exactly(agent).mean_return == pytest.approx(float(log_of(tmp_path)[-1]["return"]))
 
 
+class Cooling(Agent):
+    def __init__(self, spec, width):
+        super().__init__(spec, width)
+        self.temperature = 1
+
+    def forward(self, batch):
+        self.temperature *= 0.9 if self.training else 1
+        outputs, memory = super().forward(batch)
+        return outputs / self.temperature, memory
+
+
+def test_a_saved_policy_keeps_a_number_that_training_changed(tmp_path, monkeypatch):
+    use(monkeypatch, Cooling)
+    train(tiny(), tmp_path)
+    assert load_policy(tmp_path).temperature == pytest.approx(0.9 ** int(log_of(tmp_path)[-1]["updates"]))
+
+
 class Capped(Negated):
     """Differs from its parent only on values that no made-up episode reaches."""
 
