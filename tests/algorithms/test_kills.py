@@ -13,7 +13,6 @@ import signal
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -21,11 +20,14 @@ import pytest
 from aerial.algorithms.run import Stopped, train
 from aerial.experiment.registry import ALGORITHMS
 from aerial.experiment.run_folder import CHECKPOINT, POLICY, draft_of, read_record
+from aerial.experiment.settings import reads
+from tests.algorithms.golden_files import WIDTHS
 from tests.algorithms.runs import result_of, tiny
 
 CASES = list(itertools.product(ALGORITHMS, ["dec_tiger", "3m"]))
 KILLS = int(os.environ.get("AERIAL_TEST_KILLS", 3 * len(CASES)))
 STOPPED = 3
+START_UP_SECONDS = 0.05
 FORK = multiprocessing.get_context("fork")
 
 
@@ -43,43 +45,52 @@ def die_before_file_operation(folder, first_file, number):
     sys.addaudithook(audit)
 
 
-def victim(settings, folder, checkpoint_seconds, pauses, fatal_operation):
+def signal_after_pause(kind, number, fraction):
+    """An `on_progress` that sends `kind` somewhere in the episode and checkpoint that follow that pause.
+
+    The timer counts processor time, so the moments are as varied on a busy machine as on an idle one.
+    """
+    signal.signal(signal.SIGPROF, lambda *_: os.kill(os.getpid(), kind))
+    pauses, started = itertools.count(1), time.process_time()
+
+    def arm(seconds):
+        signal.setitimer(signal.ITIMER_PROF, 1e-6 + fraction * seconds)
+
+    def on_progress(env_steps):
+        if next(pauses) == number:
+            arm((time.process_time() - started) / number)
+
+    if number == 0:
+        arm(START_UP_SECONDS)
+    return on_progress
+
+
+def victim(settings, folder, rng):
     gc.disable()  # A collection would copy every page of the parent.
-    if fatal_operation:
-        die_before_file_operation(folder, *fatal_operation)
+    kind = rng.choice(["SIGKILL", "SIGTERM", "any file", "last files"], p=[0.56, 0.1, 0.28, 0.06])
+    # Without checkpoints it gets further in the same time, and its logs run ahead of the last one.
+    saves_often, on_progress = kind != "last files" and rng.random() < 0.7, None
+    if kind == "any file":
+        die_before_file_operation(folder, "", rng.integers(30))
+    elif kind == "last files":
+        die_before_file_operation(folder, POLICY, rng.integers(12))
+    else:
+        pause = rng.integers(5 if saves_often else 15)
+        on_progress = signal_after_pause(signal.Signals[kind], pause, rng.random())
     try:
-        train(settings, folder, checkpoint_seconds=checkpoint_seconds, on_progress=pauses.send)
+        train(settings, folder, checkpoint_seconds=0 if saves_often else 600, on_progress=on_progress)
     except Stopped:
         sys.exit(STOPPED)
 
 
 def attempt(settings, folder, rng):
     """Starts or resumes the run, and gives its exit code: 0 if it finished before the signal came."""
-    # With rare checkpoints, the logs run ahead of the last one.
-    checkpoint_seconds = rng.choice([0, 0, 0.01, 600])
-    kind = rng.choice(["timed", "any file", "last files", "SIGTERM"], p=[0.55, 0.28, 0.07, 0.1])
-    fatal_operation = {"any file": ("", rng.integers(40)), "last files": (POLICY, rng.integers(12))}.get(kind)
-    pauses, theirs = FORK.Pipe(duplex=False)
-    arguments = settings, folder, checkpoint_seconds, theirs, fatal_operation
-    process = FORK.Process(target=victim, args=arguments)
-    wait, fraction = rng.integers(10), rng.random()
-    started = time.monotonic()
+    process = FORK.Process(target=victim, args=(settings, folder, *rng.spawn(1)))
     process.start()
-    theirs.close()
-    try:
-        if fatal_operation is None:
-            with suppress(EOFError):
-                for _ in range(wait):
-                    assert pauses.poll(300)
-                    pauses.recv()
-                # Anywhere in the next episode and its checkpoint, or in the start-up.
-                time.sleep(fraction * ((time.monotonic() - started) / wait if wait else 0.1))
-                os.kill(process.pid, signal.SIGTERM if kind == "SIGTERM" else signal.SIGKILL)
-        process.join(300)
-        return process.exitcode
-    finally:
-        process.kill()
-        pauses.close()
+    process.join(600)
+    exit_code = process.exitcode
+    process.kill()
+    return exit_code
 
 
 def written_at(path):
@@ -92,7 +103,8 @@ def test_a_run_that_is_killed_at_random_moments_ends_like_its_unbroken_twin(tmp_
     for number, (algorithm, env) in enumerate(CASES, 1):
         rng, due = np.random.default_rng(number), math.ceil(KILLS * number / len(CASES))
         while tally["SIGKILLs"] < due:
-            settings = tiny(algorithm, env, seed=tally["runs"])
+            widths = {name: width for name, width in WIDTHS.items() if reads(algorithm, env, name)}
+            settings = tiny(algorithm, env, seed=tally["runs"], **widths)
             twin, folder = tmp_path / "twin", tmp_path / "killed"
             draft = draft_of(folder / CHECKPOINT)
             train(settings, twin)
