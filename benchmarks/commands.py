@@ -29,6 +29,8 @@ CASES = [
     ("AERIAL on 3s5z, 5,000 steps", "train --algorithm aerial --env 3s5z --steps 5000 --out large"),
     ("3m, 32 episodes", "evaluate small --episodes 32"),
     ("3s5z, 4,000 episodes", "evaluate large --episodes 4000"),
+    ("the run on 3m", "verify small"),
+    ("the run on 3s5z, all of it", "verify large --steps all"),
     ("2 runs of 300 steps, and their report", "run tiny.yaml --cores 1"),
     ("the same, with nothing to do", "run tiny.yaml --cores 1"),
     ("a dry run of `paper`", "run paper --out dry -- -n"),
@@ -43,9 +45,10 @@ CASES = [
     (f"{LARGE_IMPORT} runs", "report many --out report_many"),
 ]
 # The cases of these commands read what the others write.
-NEEDS = {"evaluate": "train", "status": "run", "export": "import", "report": "import"}
-# These compile the kernels that the cases use.
+NEEDS = {"evaluate": "train", "verify": "train", "status": "run", "export": "import", "report": "import"}
+# These do what only a first use does: compile kernels, and measure the machine.
 WARM_UP = {
+    "plan": "plan quick",
     "train": "train --algorithm aerial --env 3m --steps 1500 --out warm",
     "evaluate": "evaluate warm --episodes 1",
     "run": "train --algorithm qmix --env dec_tiger --steps 300 --out warm_tiger",

@@ -52,7 +52,7 @@ def stated_backend(name: str | None, game_version: str | None) -> Backend:
 
 def stamped_backend(stamp: dict[str, str]) -> Backend:
     name, version = known_name(stamp["backend"], BACKENDS, "backend"), stamp["version"]
-    if not re.fullmatch(r"[0-9a-z .+()]{1,60}", version):
+    if not re.fullmatch(r"[0-9a-z .+()]{1,120}", version):
         raise UserError(f"the log names its environment's version as {version!r:.60}, which is none")
     return Backend(name, game_release(version) if name == "sc2" else version)
 
