@@ -9,6 +9,7 @@ import pytest
 
 from aerial.experiment import costs
 from aerial.experiment.plan import load_plan
+from aerial.workflow.launching.slurm_queue import JobState
 from aerial.workflow.machine import MB
 from aerial.workflow.status import Status
 from tests.workflow.support import TIGER, aerial
@@ -129,3 +130,10 @@ def test_a_job_asks_for_its_run_its_two_snakemakes_and_its_gpu(cluster):
     assert "--gpus=1" not in cluster["calls"][0]
     cluster.run("--device=cuda")
     assert "--gpus=1" in cluster["calls"][0]
+
+
+def test_a_job_that_may_yet_start_is_left_to_wait():
+    for reason in ("Priority", "QOSMaxJobsPerUserLimit", "AssocGrpCpuLimit", "PartitionDown"):
+        assert not JobState("PENDING", reason, "short").never_starts
+    assert not JobState("PENDING", "PartitionTimeLimit", "short,long").never_starts
+    assert JobState("PENDING", "QOSMaxWallDurationPerJobLimit", "short").never_starts

@@ -10,9 +10,7 @@ from typing import NamedTuple
 _PATIENCE_SECONDS = 60
 _FAILURES = {"BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "TIMEOUT"}
 # Unless a cluster enforces its limits at submission, a job that is past one waits in the queue for ever.
-_NEVER_STARTS = re.compile(
-    r"Partition(TimeLimit|NodeLimit|Config)|(QOS|Assoc)Max\w+Per(Job|Node)|Invalid(QOS|Account)"
-)
+_NEVER_STARTS = re.compile(r"PartitionTimeLimit|(QOS|Assoc)Max\w+Per(Job|Node)|InvalidQOS")
 _PASSES = re.compile(r"Submit\w*Limit|temporarily|Socket timed out|Unable to contact|^$")
 _POLICY = "Job violates accounting/QOS policy"
 _NAMED_LIMIT = re.compile(r"\b(QOS|Assoc)[A-Z]")
@@ -22,6 +20,7 @@ _OWN_LINE = re.compile(r"(slurmstepd\S*|srun): error: ")
 class JobState(NamedTuple):
     state: str
     reason: str = ""
+    partitions: str = ""
 
     def __str__(self) -> str:
         return self.state if self.reason in ("", "None") else f"{self.state}, {self.reason}"
@@ -36,7 +35,10 @@ class JobState(NamedTuple):
 
     @property
     def never_starts(self) -> bool:
-        return self.state == "PENDING" and bool(_NEVER_STARTS.match(self.reason))
+        """With several partitions, the reason is that of only one."""
+        return (
+            self.state == "PENDING" and "," not in self.partitions and bool(_NEVER_STARTS.match(self.reason))
+        )
 
 
 def _ask(*command: str) -> str | None:
@@ -53,14 +55,14 @@ def _ask(*command: str) -> str | None:
 
 
 def _parsed(answer: str) -> dict[str, JobState]:
-    rows = [line.strip().split("|", 2) for line in answer.splitlines() if "|" in line]
-    return {job: JobState(state.partition(" ")[0], *reason) for job, state, *reason in rows}
+    rows = [line.strip().split("|", 3) for line in answer.splitlines() if "|" in line]
+    return {job: JobState(state.partition(" ")[0], *rest) for job, state, *rest in rows}
 
 
 def job_states(name: str, options: Sequence[str]) -> dict[str, JobState] | None:
     """By job id, with those that ended in the last minutes. None if Slurm does not answer."""
     answer = _ask(
-        "squeue", "--all", "--states=all", "--noheader", "--format=%i|%T|%r", "--name", name, *options
+        "squeue", "--all", "--states=all", "--noheader", "--format=%i|%T|%r|%P", "--name", name, *options
     )
     return None if answer is None else _parsed(answer)
 
