@@ -19,15 +19,23 @@ STAKES = np.array([0.05, 0.2, 0.4, 0.6, 0.8, 0.9, 0.99])
 _HALVINGS = 24
 
 
+def log_growth(scores: ArrayLike, mean: ArrayLike, counts: ArrayLike = 1) -> Floats:
+    """[stake, ...]: how each part of the purse grows in `log_wealth`. It adds up over scores."""
+    gains = np.asarray(scores) / np.asarray(mean)[..., None] - 1
+    return (np.log1p(np.multiply.outer(STAKES, gains)) * counts).sum(axis=-1)
+
+
+def log_purse(growth: Floats) -> Floats:
+    return np.logaddexp.reduce(growth, axis=0) - np.log(len(STAKES))
+
+
 def log_wealth(scores: ArrayLike, mean: ArrayLike, counts: ArrayLike = 1) -> Floats:
     """After betting that `scores` [..., n], from 0 to 1 and each seen `counts` times, exceed `mean` [...].
 
     Scores of several maps may be mixed if each map has equally many. With one stake for all maps, the
     inequality of the means makes this a bet on the average over maps.
     """
-    gains = np.asarray(scores) / np.asarray(mean)[..., None] - 1
-    parts = (np.log1p(np.multiply.outer(STAKES, gains)) * counts).sum(axis=-1)
-    return np.logaddexp.reduce(parts, axis=0) - np.log(len(STAKES))
+    return log_purse(log_growth(scores, mean, counts))
 
 
 def _lower_bounds(values: Floats, counts: ArrayLike, wealth: float) -> Floats:

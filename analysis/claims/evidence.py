@@ -33,6 +33,18 @@ class Evidence:
     """The log of the wealth of a bet on the claim."""
 
 
+def scaled(rounds: Floats, possible: tuple[float, float], bound: float, above: bool) -> tuple[Floats, float]:
+    """`rounds` and `bound` on a scale from 0, the worst for the claim, to 1."""
+    worst, best = possible if above else possible[::-1]
+    return (rounds - worst) / (best - worst), (bound - worst) / (best - worst)
+
+
+def sides_taken(rounds: Floats, bound: float, above: bool) -> Floats:
+    """1 for a pair on the claim's side of `bound`, 0 for one on the other, and a half for a tie."""
+    slack = rounds - bound if above else bound - rounds
+    return np.where(abs(slack) < _TIE, 0.5, slack > 0)
+
+
 def weigh(
     rounds: Floats, possible: tuple[float, float], bound: float, above: bool = True, among: int = 1
 ) -> Evidence:
@@ -42,7 +54,7 @@ def weigh(
     the end of the interval that could do so takes Bonferroni's. The verdict is read off the interval.
     """
     worst, best = possible if above else possible[::-1]
-    scores, mark = (rounds - worst) / (best - worst), (bound - worst) / (best - worst)
+    scores, mark = scaled(rounds, possible, bound, above)
     looks = np.unique(np.linspace(1, len(rounds), _MAX_LOOKS).round().astype(int))
     least, most = intervals(scores, looks.tolist(), (WEALTH, WEALTH * among))
     verdict = SUPPORTED if least[-1] > mark else CONTRADICTED if most[-1] < mark else INCONCLUSIVE
@@ -53,9 +65,8 @@ def weigh(
 
 
 def weigh_usual_run(rounds: Floats, bound: float, above: bool = True, among: int = 1) -> Evidence:
-    """Whether most pairs fall on the claim's side of `bound`. A tie counts half."""
-    slack = rounds - bound if above else bound - rounds
-    return weigh(np.where(abs(slack) < _TIE, 0.5, slack > 0), (0, 1), 0.5, among=among)
+    """Whether most pairs fall on the claim's side of `bound`."""
+    return weigh(sides_taken(rounds, bound, above), (0, 1), 0.5, among=among)
 
 
 def deciding(parts: Sequence[Evidence]) -> int:

@@ -26,9 +26,9 @@ from aerial.workflow.status import Status
 from aerial.workflow.sweep import FIDELITY, SCRATCH, check_before_jobs
 
 _WORKFLOW = Path(__file__).parents[1]
-_USAGE_ERROR = 2
+USAGE_ERROR = 2
 _POLL_SECONDS = 2
-_TARGETS = ("all", "train_all", *sorted(ITEMS), FIDELITY)
+TARGETS = ("all", "train_all", *sorted(ITEMS), FIDELITY)
 
 
 class Slurm(NamedTuple):
@@ -49,7 +49,7 @@ def _freeze(config: str, plan: Plan, out: Path) -> Path:
     return copy
 
 
-def _arguments(config: Path, out: Path, cores: int | None, slurm: bool, extra: Sequence[str]) -> list[str]:
+def _arguments(config: Path, out: Path, cores: int | None, slurm: bool) -> list[str]:
     return [
         *("--configfile", str(config.absolute())),
         *(["--jobs" if slurm else "--cores", str(cores)] if cores else []),
@@ -57,7 +57,6 @@ def _arguments(config: Path, out: Path, cores: int | None, slurm: bool, extra: S
         *("--snakefile", str(_WORKFLOW / "rules" / "all.smk")),
         *("--workflow-profile", str(_WORKFLOW / "profiles" / ("slurm" if slurm else "default"))),
         *("--directory", str(out.absolute())),
-        *extra,
     ]
 
 
@@ -74,7 +73,7 @@ def _check_slurm() -> None:
         )
 
 
-def _wait_for_others(status: Status) -> bool:
+def wait_for_others(status: Status) -> bool:
     """Jobs outlive a killed Snakemake, and two configs can share a run. Says whether there were any."""
     folders = [status.folders[run] for run in status.runs("running")]
     if folders:
@@ -87,11 +86,22 @@ def _wait_for_others(status: Status) -> bool:
     return bool(folders)
 
 
-def launch(
+class Prepared(NamedTuple):
+    plan: Plan
+    config: Path
+    """The copy that the jobs read."""
+    options: list[str]
+    extra: list[str]
+
+    def snakemake(self, *targets: str) -> SnakemakeProcess:
+        return SnakemakeProcess([*self.options, *targets, *self.extra])
+
+
+def prepare(
     config: str, out: Path, cores: int | None, slurm: Slurm | None, device: str, extra: Sequence[str]
-) -> int:
-    """Returns the exit status."""
-    if config in _TARGETS and not Path(config).is_file():
+) -> Prepared:
+    """Checks everything, and sets the variables that the jobs read."""
+    if config in TARGETS and not Path(config).is_file():
         raise UserError(f"{config} is a target, not a config: put it after `--`, as `aerial run -- {config}`")
     plan = load_plan(config)
     check_before_jobs(plan, out)
@@ -105,15 +115,24 @@ def launch(
     os.environ["AERIAL_DEVICE"] = device
     os.environ[resources.ON_SLURM] = "1" if slurm else ""
     os.environ.update({f"SBATCH_{kind.upper()}": name for kind, name in names.items()})
-    snakemake = SnakemakeProcess(_arguments(_freeze(config, plan, out), out, cores, bool(slurm), extra))
+    frozen = _freeze(config, plan, out)
+    return Prepared(plan, frozen, _arguments(frozen, out, cores, bool(slurm)), extra)
+
+
+def launch(
+    config: str, out: Path, cores: int | None, slurm: Slurm | None, device: str, extra: Sequence[str]
+) -> int:
+    """Returns the exit status."""
+    prepared = prepare(config, out, cores, slurm, device, extra)
+    plan, snakemake = prepared.plan, prepared.snakemake()
     failed = snakemake.run(plan.name)
     if failed and snakemake.unknown_target:
         raise UserError(
-            f"did you mean the target {known_name(snakemake.unknown_target, _TARGETS, 'target')!r}?"
+            f"did you mean the target {known_name(snakemake.unknown_target, TARGETS, 'target')!r}?"
         )
-    if failed == _USAGE_ERROR and not snakemake.interrupted:
+    if failed == USAGE_ERROR and not snakemake.interrupted:
         return 1
-    if failed and not snakemake.interrupted and _wait_for_others(Status(plan, out)):
+    if failed and not snakemake.interrupted and wait_for_others(Status(plan, out)):
         failed = snakemake.run(plan.name)
     if failed or snakemake.interrupted:
         status = Status(plan, out)
