@@ -12,7 +12,7 @@ import torch
 from ..envs.errors import UserError
 from ..experiment.identity import differences
 from ..experiment.run_folder import CHECKPOINT, RunRecord, write_atomically
-from ..experiment.training_code import is_algorithms_code
+from ..experiment.training_code import is_algorithms_code, training_edits
 from .episodes import Episode
 from .learner import Learner
 from .loose_state import LooseState
@@ -25,9 +25,10 @@ class Checkpoint:
     def __init__(self, folder: Path, record: RunRecord, learner: Learner) -> None:
         """`learner` is as its builder left it."""
         self.path, self._record, self._learner = folder / CHECKPOINT, record, learner
-        self._loose = LooseState(
-            learner, lambda module: is_algorithms_code(module, record.settings.algorithm)
-        )
+        algorithm = record.settings.algorithm
+        # Released code keeps no state in a global.
+        _, edited = training_edits(algorithm, False)
+        self._loose = LooseState(learner, lambda module: is_algorithms_code(module, algorithm), edited)
 
     def save(self, progress: dict[str, Any]) -> None:
         """`progress` is the loop's own state, as JSON."""

@@ -5,10 +5,12 @@ It is described in JSON and arrays, so that loading runs no code, and is put bac
 
 import hashlib
 import random
+import sys
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Mapping
-from functools import cached_property
-from types import SimpleNamespace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -63,14 +65,13 @@ def _access(value: Any) -> Access | None:
 
 
 class _ExtraState:
-    """What a module offers through `get_extra_state`."""
+    """State that is no attribute, but is got and set through two functions."""
 
-    def __init__(self, module: nn.Module) -> None:
-        self.state_dict = module.get_extra_state
-        self._module = module
+    def __init__(self, get: Callable[[], Any], put: Callable[[Any], Any]) -> None:
+        self.state_dict, self._put = get, put
 
     def load_state_dict(self, state: Any) -> None:
-        self._module.set_extra_state(state)
+        self._put(state)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -85,11 +86,28 @@ def _attributes(value: Any) -> dict[str, Any]:
 def _module_members(module: nn.Module) -> dict[str, Any]:
     members: dict[str, Any] = {**module._modules, **module._parameters, "training": module.training}
     if type(module).get_extra_state is not nn.Module.get_extra_state:
-        members["<extra state>"] = _ExtraState(module)
+        members["<extra state>"] = _ExtraState(module.get_extra_state, module.set_extra_state)
     if is_within(type(module).__module__, *_MACHINERY):
         return members
     own = {name: member for name, member in _attributes(module).items() if name not in _MODULE_INTERNALS}
     return members | module._buffers | own
+
+
+def _bound_members(function: FunctionType | MethodType | partial[Any]) -> dict[str, Any]:
+    if isinstance(function, MethodType):
+        return {"__self__": function.__self__}
+    if isinstance(function, partial):
+        arguments = {f"<argument {index}>": each for index, each in enumerate(function.args)}
+        return arguments | {"func": function.func, "keywords": function.keywords}
+    return vars(function) | dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def _by_module(dotted_names: Iterable[str]) -> dict[ModuleType, list[str]]:
+    found: dict[ModuleType, list[str]] = {}
+    for module, _, name in (each.rpartition(".") for each in dotted_names):
+        if module in sys.modules and not is_within(module, *_MACHINERY, *_CONSTANT):
+            found.setdefault(sys.modules[module], []).append(name)
+    return found
 
 
 def _pruned(node: Any, initial: Any) -> Any:
@@ -102,40 +120,70 @@ def _pruned(node: Any, initial: Any) -> Any:
 
 
 class LooseState:
-    def __init__(self, learner: nn.Module, is_own: Callable[[str], bool]) -> None:
+    def __init__(
+        self, learner: nn.Module, is_own: Callable[[str], bool], global_names: Iterable[str]
+    ) -> None:
         """`learner` is as its builder left it. `is_own` tells the modules of its code from libraries."""
-        self._learner, self._is_own = learner, is_own
+        self._learner, self._is_own, self._globals = learner, is_own, _by_module(global_names)
         self._built: dict[int, Any] = {}
         self._at_start = True
-        self._initial = self._describe(learner, {}, set())
+        self._initial = self._describe_learner({})
         self._at_start = False
 
     def changes(self, arrays: dict[str, Any]) -> Any:
         """A description in JSON, whose arrays it adds to `arrays`."""
         every: dict[str, Any] = {}
-        changed = _pruned(self._describe(self._learner, every, set()), self._initial)
+        changed = _pruned(self._describe_learner(every), self._initial)
         text = str(changed)
         arrays |= {name: array for name, array in every.items() if name in text}
         return changed
 
     def restore(self, changes: Any, arrays: Mapping[str, np.ndarray]) -> None:
+        self._note_state_dict()
         with torch.no_grad():
             self._restored(self._learner, changes, arrays, "learner")
 
+    def _note_state_dict(self) -> None:
+        """A network in a list, a closure or a plain object is not among these."""
+        self._in_state_dict = {id(each) for each in (*self._learner.modules(), *self._learner.parameters())}
+
+    def _describe_learner(self, arrays: dict[str, Any]) -> Any:
+        self._note_state_dict()
+        return self._describe(self._learner, arrays, set())
+
     def _members(self, value: Any) -> dict[str, Any] | None:
+        is_saved = id(value) in self._in_state_dict
         if isinstance(value, nn.Parameter):
-            return {"requires_grad": value.requires_grad}
+            weights = {} if is_saved else {"<weights>": _ExtraState(value.detach, value.detach().copy_)}
+            return {"requires_grad": value.requires_grad} | weights
         if value is self._learner:
-            return {name: each for name, each in _module_members(value).items() if name != "episodes"}
+            own = {name: each for name, each in _module_members(value).items() if name != "episodes"}
+            return own | {f"<{module.__name__}>": module for module in self._globals}
         if isinstance(value, nn.Module):
-            return _module_members(value)
-        module = type(value).__module__
-        is_plain = self._is_own(module) and not is_within(module, *_MACHINERY, *_CONSTANT)
+            return _module_members(value) | ({} if is_saved else value._buffers)
+        if isinstance(value, ModuleType) and value in self._globals:
+            return {name: vars(value)[name] for name in self._globals[value] if name in vars(value)}
+        if isinstance(value, FunctionType | MethodType | partial):
+            return self._function_members(value)
+        if isinstance(value, CellType):
+            with suppress(ValueError):  # The variable has no value yet.
+                return {"cell_contents": value.cell_contents}
+            return {}
         if isinstance(value, SimpleNamespace) or (
-            is_plain and not isinstance(value, (*_CONTAINERS.values(),))
+            self._is_plain(type(value).__module__) and not isinstance(value, (*_CONTAINERS.values(),))
         ):
             return _attributes(value)
         return None
+
+    def _is_plain(self, module: str) -> bool:
+        return self._is_own(module) and not is_within(module, *_MACHINERY, *_CONSTANT)
+
+    def _function_members(self, function: FunctionType | MethodType | partial[Any]) -> dict[str, Any] | None:
+        """A loss may keep a counter, a network or an optimiser in its closure."""
+        is_foreign = isinstance(function, FunctionType) and not self._is_plain(function.__module__ or "")
+        if self._at_start and not is_foreign:
+            self._built[id(function)] = function
+        return _bound_members(function) if id(function) in self._built else None
 
     def _describe(self, value: Any, arrays: dict[str, Any], seen: set[int]) -> Any:
         if isinstance(value, Tensor | np.ndarray | np.generic) and not isinstance(value, nn.Parameter):

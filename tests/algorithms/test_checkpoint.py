@@ -1,8 +1,10 @@
 import os
 import random
 import shutil
+import sys
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,8 +12,10 @@ import torch
 from torch import nn
 
 from aerial.algorithms.learner import Learner, Update
+from aerial.algorithms.losses import td_loss
 from aerial.algorithms.networks import Agent
 from aerial.algorithms.run import train
+from aerial.algorithms.value_algorithms import qmix
 from aerial.envs.errors import UserError
 from aerial.experiment.registry import ALGORITHMS, Algorithm
 from tests.algorithms.runs import result_of, stop_at, tiny
@@ -115,10 +119,58 @@ class Late(Restless):
         return super().update(episodes)
 
 
+class Predictor:
+    """No torch module, so its network is outside the learner's `state_dict`."""
+
+    def __init__(self):
+        self.network = nn.Sequential(nn.BatchNorm1d(1), nn.Linear(1, 1))
+        self.optimiser = torch.optim.Adam(self.network.parameters(), 0.1)
+
+    def loss(self, *given):
+        self.optimiser.zero_grad()
+        self.network(torch.rand(4, 1)).square().mean().backward()
+        self.optimiser.step()
+        return td_loss(*given) * (self.network[1].bias.item() ** 2 + self.network[0].running_mean.item())
+
+
+CALLS = 0
+
+
+def counting_globally(*given):
+    global CALLS
+    CALLS += 1
+    return td_loss(*given) / CALLS
+
+
+def annealing():
+    weight = 1.0
+
+    def loss(*given):
+        nonlocal weight
+        weight *= 0.9
+        return weight * td_loss(*given)
+
+    return loss
+
+
+LOSSES = {
+    "helper": lambda: Predictor().loss,
+    "partial": lambda: partial(Predictor.loss, Predictor()),
+    "closure": annealing,
+    "global": lambda: counting_globally,
+}
+
+
+def Stateful(settings, spec):
+    learner = qmix(settings, spec)
+    learner.loss_rule = LOSSES[os.environ["LOSS"]]()
+    return learner
+
+
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
     monkeypatch.setenv("OPTIMISER", "adam")
-    for name in ("Restless", "Late"):
+    for name in ("Restless", "Late", "Stateful"):
         monkeypatch.setitem(
             ALGORITHMS, name.lower(), Algorithm(name.lower(), name, "#000000", f"{__name__}:{name}")
         )
@@ -132,6 +184,16 @@ def test_any_optimiser_and_state_resume_exactly(optimiser, tmp_path, monkeypatch
     for step in (6, 15):
         stop_at(step, settings, tmp_path / "broken")
     train(settings, tmp_path / "broken")
+    assert result_of(tmp_path / "broken") == result_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_loss_that_keeps_state_resumes_exactly(loss, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOSS", loss)
+    settings = tiny("stateful", steps=30)
+    for folder, stop in [("whole", 0), ("broken", 15), ("broken", 0)]:
+        monkeypatch.setattr(sys.modules[__name__], "CALLS", 0)  # As in a new process.
+        stop_at(stop, settings, tmp_path / folder) if stop else train(settings, tmp_path / folder)
     assert result_of(tmp_path / "broken") == result_of(tmp_path / "whole")
 
 
