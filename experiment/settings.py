@@ -121,6 +121,15 @@ def unsettled_values(settings: RunSettings) -> dict[str, Any]:
     }
 
 
+def settled_defaults(algorithm: str) -> dict[str, list[Any]]:
+    """The defaults that an algorithm's runs take for the paper's, on SMAC and on Dec-Tiger."""
+    return {
+        name: [_DEFAULTS[name], _DEC_TIGER_DEFAULTS[name]]
+        for name in _SETTLED.difference(COORDINATES)
+        if reads(algorithm, DEC_TIGER, name) or _GROUPS[name] == "smac"
+    }
+
+
 def _valid_values(name: str) -> str:
     field = _FIELDS[name]
     if name == "backend":

@@ -7,6 +7,7 @@ from ..envs.edits import Hashes, edits, find_module, is_within, reachable
 from ..envs.syntax import short_hash
 from ..envs.versions import WITHOUT_EFFECT
 from .registry import ALGORITHMS
+from .settings import settled_defaults
 
 _TRAINING = "aerial.algorithms.run._train"
 _GPU_ONLY = "aerial.algorithms.gpu"
@@ -57,6 +58,9 @@ def algorithm_hashes(algorithm: str, on_gpu: bool) -> Hashes:
     builder = ALGORITHMS[algorithm].builder.replace(":", ".")
     found = reachable([builder], lambda module: _is_ours(module, on_gpu) or _is_users(module, builder))
     own = {name: value for name, value in found.items() if name not in shared_hashes(on_gpu)}
+    # A run's path and its captions name only departures, so an edited default would pass for the paper's.
+    for name, values in settled_defaults(algorithm).items():
+        own[f"the default of {name}"] = short_hash(repr(values))
     return own | {f"the builder of {algorithm}": short_hash(builder)}
 
 

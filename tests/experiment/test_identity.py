@@ -47,6 +47,10 @@ EDITS = {
         lambda copy: copy.append("algorithms/mappo.py", "Critic.forward = None"),
         ["mappo"],
     ),
+    "a default": (
+        lambda copy: copy.replace("experiment/settings.py", r"(ppo_clip: float = _setting\()", r"\g<1>2 * "),
+        ["mappo"],
+    ),
     "the marine": (lambda copy: copy.strengthen("marine"), ["3m"]),
     "one map": (
         lambda copy: copy.replace("envs/maps/maps.toml", r"(\[2s3z\].*?limit = )", r"\g<1>1"),
