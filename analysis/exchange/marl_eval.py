@@ -14,6 +14,7 @@ import pandas as pd
 
 from ...envs.errors import UserError
 from ...experiment.outputs import check_replaceable
+from ...experiment.registry import ALGORITHMS
 from ...experiment.run_folder import write_atomically
 from ...experiment.settings import DEC_TIGER, paper_defaults
 from ..collection import SOURCE, collect_runs
@@ -78,8 +79,9 @@ def _method_names(cells: pd.DataFrame) -> dict[int, str]:
     names = {}
     for algorithm, group in cells.groupby("algorithm"):
         settings = [json.loads(departures).items() for departures in group["departures"]]
+        code = ["algorithm_edit"] if group["algorithm_edit"].nunique() > 1 or algorithm in ALGORITHMS else []
         for cell, own in zip(group.to_dict("records"), settings, strict=True):
-            marks = [(name, cell[name]) for name in sources]
+            marks = [(name, cell[name]) for name in (*sources, *code) if cell[name] != ""]
             marks += [item for item in own if not all(item in other for other in settings)]
             text = " ".join(f"{name}={value}" for name, value in marks)
             # marl-eval splits names at commas.

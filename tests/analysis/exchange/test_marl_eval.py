@@ -126,3 +126,12 @@ def test_simulator_versions_that_play_a_map_alike_share_an_environment(tmp_path)
     export_marl_eval(tmp_path / "runs", tmp_path / "out.json")
     tasks = json.loads((tmp_path / "out.json").read_text())["smac_sim"]
     assert {name: list(task) for name, task in tasks.items()} == {"3m": ["qmix"], "3s5z": ["qmix"]}
+
+
+def test_runs_from_before_and_after_an_edit_to_the_loss_are_two_algorithms(tmp_path):
+    write_run(tmp_path / "runs", 0.5)
+    write_run(tmp_path / "runs", 0.0, algorithm_edit="0a1b2c3d")
+    export_marl_eval(tmp_path / "runs", tmp_path / "out.json")
+    task = json.loads((tmp_path / "out.json").read_text())["smac_sim"]["3s5z"]
+    finals = {name: [run["absolute_metrics"]["win_rate"] for run in task[name].values()] for name in task}
+    assert finals == {"qmix": [[0.5]], "qmix (algorithm_edit=0a1b2c3d)": [[0.0]]}
