@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..envs import env_spec
+from ..envs import backend_version, env_spec
 from ..envs.errors import UserError
 from ..envs.interface import EnvSpec
 from ..experiment.registry import ALGORITHMS
@@ -43,9 +43,8 @@ def save_policy(folder: Path, agent: nn.Module, spec: EnvSpec) -> None:
     arrays = arrays_of(agent)
     if not stock_parameters(agent, spec):
         operations, outputs = imprint_of(agent, spec)
-        arrays |= {_NAME: type(agent).__name__, _OPERATIONS: operations, _OUTPUTS: outputs} | _attributes(
-            agent
-        )
+        arrays |= {_NAME: type(agent).__name__, _OPERATIONS: operations, _OUTPUTS: outputs}
+        arrays |= _attributes(agent)
     with write_atomically(folder / POLICY) as file:
         np.savez(file, **arrays)
 
@@ -61,6 +60,7 @@ def load_policy(folder: Path) -> nn.Module:
             imprint = Imprint(str(arrays.pop(_OPERATIONS)), arrays.pop(_OUTPUTS))
         else:
             agent = StockAgent(env_spec(record.settings.env), arrays["input.0.bias"].size)
+            _check_sizes(path, record, agent, arrays)
             load_into(agent, arrays)
     if _NAME in arrays:
         return _rebuild(path, record, str(arrays.pop(_NAME)), arrays, imprint)
@@ -70,6 +70,16 @@ def load_policy(folder: Path) -> nn.Module:
             "train the run again"
         )
     return agent
+
+
+def _check_sizes(path: Path, record: RunRecord, agent: nn.Module, arrays: Mapping[str, np.ndarray]) -> None:
+    env, present = record.settings.env, backend_version(record.settings.env, "sim")
+    fits = all(arrays[name].shape == each.shape for name, each in agent.state_dict().items())
+    if not fits and present != record.backend_version:
+        raise UserError(
+            f"{path} does not fit {env} as it is now (version {present}): it was trained on version "
+            f"{record.backend_version}, whose observations or actions had other sizes"
+        )
 
 
 def _rebuild(

@@ -3,12 +3,16 @@ import torch
 from PIL import Image
 from typer.testing import CliRunner
 
+from aerial.algorithms.networks import Agent
+from aerial.algorithms.policy_file import save_policy
 from aerial.algorithms.run import train
+from aerial.envs import env_spec
 from aerial.envs.errors import UserError
 from aerial.paper_figures import battle_gif
 from aerial.workflow import cli
 from tests.algorithms.pymarl_network import PymarlNetwork
 from tests.algorithms.runs import tiny
+from tests.analysis.synthetic import write_run
 
 
 @pytest.fixture(autouse=True)
@@ -81,8 +85,8 @@ def test_a_heat_map_replaces_only_another(tmp_path, name):
         ("agent.th", "add --env MAP"),
         ("other.th --env 3m", "other.th does not exist"),
         ("agent.th --env 8m", "it fits 3m"),
-        ("agent.th --env 3m --env 8m", "--env is given 2 times"),
-        ("agent.th --env 3m --seed 1 --seed 2", "--seed is given 2 times"),
+        ("agent.th --env 3m --env 8m", "--env is given twice"),
+        ("agent.th --env 3m --seed 1 --seed 2", "--seed is given twice"),
         ("agent.th --env 3m --phi 0.1 --phi 15", "phi must be"),
         ("agent.th --env 3m --heat-map grid.png", "repeat --phi or --k"),
         ("agent.th --env 3m --k 0 --k 1 --heat-map grid.txt", "end its name with .png"),
@@ -92,3 +96,10 @@ def test_a_heat_map_replaces_only_another(tmp_path, name):
 def test_bad_input_is_refused_with_its_cause(arguments, cause):
     with pytest.raises(UserError, match=cause):
         evaluate(arguments)
+
+
+def test_a_policy_from_before_its_map_changed_size_is_not_called_damaged(tmp_path):
+    folder = write_run(tmp_path, place="run", env="3m", backend_version="2+map.0a1b2c3d")
+    save_policy(folder, Agent(env_spec("8m"), 4), env_spec("8m"))
+    with pytest.raises(UserError, match=r"does not fit 3m as it is now.*trained on version 2\+map"):
+        evaluate("run")

@@ -1,29 +1,16 @@
 """Commands that play or compute a policy."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from typer import Argument, Option
-
-from ...envs.errors import UserError
-
-Value = TypeVar("Value")
-
-_EPISODES = 400
-
-
-def _once[Value](option: str, values: list[Value] | None) -> Value | None:
-    """The parser keeps only the last of a repeated option, unless it is declared as a list."""
-    if values and len(values) > 1:
-        raise UserError(f"--{option} is given {len(values)} times: only --phi and --k may be repeated")
-    return values[0] if values else None
 
 
 def evaluate(
     policy: Annotated[
         Path, Argument(metavar="POLICY", help="A finished run's folder, or a PyMARL network's agent.th.")
     ],
-    env: Annotated[list[str] | None, Option(metavar="MAP", help="The map that an agent.th plays.")] = None,
+    env: Annotated[str | None, Option(metavar="MAP", help="The map that an agent.th plays.")] = None,
     phi: Annotated[
         list[str] | None,
         Option(metavar="P", help="Chance that an agent's observation is negated, as 0.15. May be repeated."),
@@ -33,21 +20,20 @@ def evaluate(
         Option("--k", metavar="K", help="Random steps before each episode starts. May be repeated."),
     ] = None,
     backend: Annotated[
-        list[str] | None, Option(metavar="sim|sc2", help="The built-in simulator, or StarCraft II.")
+        str | None, Option(metavar="sim|sc2", help="The built-in simulator, or StarCraft II.")
     ] = None,
     episodes: Annotated[
-        list[int] | None,
-        Option(min=1, max=1_000_000, metavar="N", help=f"Greedy episodes to play.  [default: {_EPISODES}]"),
-    ] = None,
-    seed: Annotated[list[str] | None, Option(metavar="S", help="Seeds those episodes.  [default: 0]")] = None,
+        int, Option(min=1, max=1_000_000, metavar="N", help="Greedy episodes to play.")
+    ] = 400,
+    seed: Annotated[str | None, Option(metavar="S", help="Seeds those episodes.  [default: 0]")] = None,
     gif: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Also draw one simulated battle for each phi and K.")
+        Path | None, Option(metavar="FILE", help="Also draw one simulated battle for each phi and K.")
     ] = None,
     heat_map: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Also draw the phi by K grid, as .png, .pdf or .svg.")
+        Path | None, Option(metavar="FILE", help="Also draw the phi by K grid, as .png, .pdf or .svg.")
     ] = None,
     save_agent: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Also write the network as PyMARL's agent.th.")
+        Path | None, Option(metavar="FILE", help="Also write the network as PyMARL's agent.th.")
     ] = None,
 ) -> None:
     """Play a trained policy under any phi, K or backend.
@@ -57,13 +43,9 @@ def evaluate(
     """
     from ..evaluating import evaluate_policy
 
-    options = {"phi": phi or [], "k": k or []}
-    for name, values in {"env": env, "backend": backend, "seed": seed}.items():
-        if (value := _once(name, values)) is not None:
-            options[name] = [value]
-    count = _once("episodes", episodes) or _EPISODES
-    outputs = _once("gif", gif), _once("save-agent", save_agent), _once("heat-map", heat_map)
-    evaluate_policy(policy, options, count, *outputs)
+    single = {"env": env, "backend": backend, "seed": seed}
+    options = {name: [value] for name, value in single.items() if value is not None}
+    evaluate_policy(policy, options | {"phi": phi or [], "k": k or []}, episodes, gif, save_agent, heat_map)
 
 
 def solve(
