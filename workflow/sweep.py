@@ -134,5 +134,8 @@ class Sweep:
     def memory_mb(self, wildcards: Any, attempt: int) -> int:
         return resources.memory_mb(self._run(wildcards), attempt)
 
+    def gpu_memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return resources.gpu_memory_mb(self._run(wildcards), attempt)
+
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return resources.minutes(self._run(wildcards), attempt)

@@ -2,7 +2,8 @@
 
 The keys of that file: `refusal` is what `sbatch` says, always or while `limit` jobs are queued. `endings` are
 the states in which the first jobs end, or None for one that drops out; the rest complete. `outages` is the
-number of calls that `squeue` fails at first. `output` goes into each job's output.
+number of calls that `squeue` fails at first. `output` goes into each job's output. `steps` are those that
+each job's run has logged by its end.
 """
 
 import fcntl
@@ -26,6 +27,9 @@ def sbatch(cluster):
     state = endings[len(jobs)] if len(jobs) < len(endings) else "COMPLETED"
     jobs.append({"run": run, "state": state, "seen": False})
     Path(value_of("--output").replace("%j", str(len(jobs)))).write_text(cluster.get("output", ""))
+    if steps := cluster.get("steps"):
+        Path("runs", run).mkdir(parents=True, exist_ok=True)
+        Path("runs", run, "evaluations.csv").write_text(f"env_steps,seconds\n{steps[len(jobs) - 1]},1\n")
     if state in ("COMPLETED", "FORGOTTEN"):
         marker = Path(".workflow/trained", run)
         marker.parent.mkdir(parents=True, exist_ok=True)

@@ -111,6 +111,11 @@ def test_a_job_that_is_preempted_or_drops_out_is_submitted_again(cluster):
     assert first == second < third
 
 
+def test_a_run_that_is_out_of_time_goes_on_for_as_long_as_it_advances(cluster):
+    cluster.run("", "--retries=0", succeeds=False, endings=["TIMEOUT"] * 4, steps=[10, 20, 20, 30])
+    assert len(cluster["jobs"]) == 3
+
+
 @pytest.mark.parametrize(
     ("options", "extra"),
     [

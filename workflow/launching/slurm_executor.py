@@ -15,7 +15,7 @@ from typing import Any
 from snakemake_executor_plugin_slurm import Executor
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
-from ...experiment.progress import forget_slurms_words, logged_error, record_slurms_words
+from ...experiment.progress import forget_slurms_words, logged_error, record_slurms_words, steps_and_seconds
 from .. import resources
 from . import slurm_queue
 from .slurm_queue import JobState
@@ -45,6 +45,10 @@ def _request(job: Any) -> str:
     return f"{job.resources.get('mem_mb')} MB and {job.resources.get('runtime')} minutes"
 
 
+def _steps_done(job: Any) -> int:
+    return sum(steps_and_seconds(Path(log).parent)[0] for log in job.log)
+
+
 class SlurmExecutor(Executor):
     def __init__(self, workflow: Any, logger: Any) -> None:
         # First, as the plugin starts the thread that polls.
@@ -52,6 +56,7 @@ class SlurmExecutor(Executor):
         self._submitting = threading.RLock()
         self._stopping = False
         self._queued: set[str] = set()
+        self._steps_at_submission: dict[Any, int] = {}
         self._clusters: set[str] = set()
         self._held: deque[Any] = deque()
         """Jobs that wait for room in the queue."""
@@ -86,6 +91,7 @@ class SlurmExecutor(Executor):
         if refusal := self._refusals.get(repr(dict(job.resources.items()))):
             self._fail(SubmittedJobInfo(job), refusal, retry=False)
         else:
+            self._steps_at_submission[job] = _steps_done(job)
             super().run_job(job)
 
     def _submit_held(self) -> None:
@@ -137,6 +143,7 @@ class SlurmExecutor(Executor):
         job: Any = job_info.job
         number, output = job_info.external_jobid, Path((job_info.aux or {})["slurm_logfile"])
         self._queued.discard(str(number))
+        steps_before = self._steps_at_submission.pop(job)
         if (found and found.state == "COMPLETED") or all(Path(file).exists() for file in job.output):
             if not self.workflow.executor_settings.keep_successful_logs:
                 output.unlink(missing_ok=True)
@@ -156,6 +163,10 @@ class SlurmExecutor(Executor):
         elif found and found.state == "FAILED" and any(logged_error(Path(log)) for log in job.log):
             self._fail(job_info, None)
         else:
+            is_last = job.attempt > job.restart_times
+            # A run may need any number of turns under a partition's time limit.
+            if found and found.state == "TIMEOUT" and is_last and _steps_done(job) > steps_before:
+                job.attempt -= 1
             ending = f"ended job {number} as {found}" if found else f"no longer lists job {number}"
             words = "; ".join([f"{ending} (it asked for {_request(job)})", *slurm_queue.own_lines(output)])
             self.logger.warning(f"Slurm {words}")

@@ -15,7 +15,7 @@ rule train:
     threads: 1
     resources:
         mem_mb=sweep.memory_mb,
-        gpu_mem_mb=lambda wildcards, attempt: requests.gpu_memory_mb(sweep.runs[wildcards.run], attempt),
+        gpu_mem_mb=sweep.gpu_memory_mb,
         runtime=sweep.minutes,
     params:
         train=sweep.train,
