@@ -1,7 +1,7 @@
 """Greedy play, and its mean outcome."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from torch import nn
@@ -12,8 +12,6 @@ from ..experiment.settings import RunSettings
 from .actor import Actor
 from .playing.players import own_random_numbers
 from .playing.stock import stock_parameters
-
-Result = TypeVar("Result")
 
 _SIMULATED_AT_ONCE = 32
 

@@ -2,14 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aerial.experiment.run_folder import write_atomically
-
-Stored = TypeVar("Stored")
 
 
 def save(value: Any, path: Path) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from .errors import UserError
 from .syntax import ON_IMPORT, Definition, definitions, short_hash
 
-Hashes = dict[str, str]
+type Hashes = dict[str, str]
 """A hash for each piece of code or data, by its name, such as `aerial.algorithms.losses.td_loss`."""
 
 RELEASED = Path(__file__).with_name("released.json")

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -23,8 +23,6 @@ from numba.core.serialize import dumps
 
 from aerial.envs.cache import cache_folder, writing_to_cache
 from aerial.envs.kernel_digest import kernel_digest
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BUILD_OPTIONS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE", "USING_SVML")
 
@@ -94,7 +92,9 @@ class _KernelCache(NullCache):
                 self._file.write_bytes(zlib.compress(dumps(compiled._reduce()), level=1))
 
 
-def jit(signature: str | None = None, **options: Any) -> Callable[[Function], Function]:
+def jit[Function: Callable[..., Any]](
+    signature: str | None = None, **options: Any
+) -> Callable[[Function], Function]:
     """`numba.njit`, cached. An edit compiles again just the kernels that reach what was edited."""
 
     def decorate(function: Function) -> Function:

@@ -15,7 +15,7 @@ ON_IMPORT = "<import>"
 _PLAIN_DECORATORS = {"cache", "contextmanager", "dataclass", "inlined", "intrinsic", "jit", "kernel"}
 _IGNORED_FIELDS = {"ctx", "kind", "returns", "type_comment", "type_params"}
 
-Imports = dict[str, set[str]]
+type Imports = dict[str, set[str]]
 """The dotted paths that each imported name stands for. `*` has the modules that are imported whole."""
 
 
@@ -49,10 +49,12 @@ def _is_inert(node: Any) -> bool:
     return False
 
 
-def _text(node: Any, names: set[str], imports: list[ast.Import | ast.ImportFrom]) -> str:
-    """`ast.dump` differs between Python versions, and this does not. Adds what it meets to both arguments."""
+def _text(
+    node: Any, names: set[str], imports: list[ast.Import | ast.ImportFrom], in_class: bool = False
+) -> str:
+    """Like `ast.dump`, without what has no effect. Adds what it meets to `names` and `imports`."""
     if isinstance(node, list):
-        return ",".join(filter(None, (_text(item, names, imports) for item in node)))
+        return ",".join(filter(None, (_text(item, names, imports, in_class) for item in node)))
     if isinstance(node, ast.Constant):
         return ascii(node.value)
     if not isinstance(node, ast.AST):
@@ -66,10 +68,15 @@ def _text(node: Any, names: set[str], imports: list[ast.Import | ast.ImportFrom]
         return ascii(name)
     if isinstance(node, ast.arg):
         return ascii(node.arg)
-    fields = {name: value for name, value in sorted(ast.iter_fields(node)) if name not in _IGNORED_FIELDS}
-    if isinstance(node, ast.JoinedStr):  # Some versions put empty strings between the parts.
-        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
-    texts = ((name, _text(value, names, imports)) for name, value in fields.items() if value is not None)
+    if isinstance(node, ast.AnnAssign) and not in_class:  # In a class, a hint makes a field.
+        return _text(ast.Assign([node.target], node.value), names, imports) if node.value else ""
+    if isinstance(node, ast.ClassDef | ast.FunctionDef):
+        in_class = isinstance(node, ast.ClassDef)
+    texts = (
+        (name, _text(value, names, imports, in_class))
+        for name, value in sorted(ast.iter_fields(node))
+        if name not in _IGNORED_FIELDS and value is not None
+    )
     return f"{type(node).__name__}({';'.join(f'{name}={text}' for name, text in texts if text)})"
 
 
@@ -82,7 +89,7 @@ def _defined_names(statement: ast.stmt) -> Iterator[str]:
                 yield ON_IMPORT
         case ast.Assign(targets) if all(isinstance(target, ast.Name) for target in targets):
             yield from map(ast.unparse, targets)
-        case ast.AnnAssign(ast.Name(name)):
+        case ast.AnnAssign(ast.Name(name)) | ast.TypeAlias(ast.Name(name)):
             yield name
         case _:
             yield ON_IMPORT
@@ -100,7 +107,8 @@ def _bindings(statements: list[ast.Import | ast.ImportFrom], package: str) -> tu
             else:
                 path, top = alias.name, alias.name.partition(".")[0]
                 bound[alias.asname or top].add(path if alias.asname else top)
-            loaded.add(f"{path}.{ON_IMPORT}")
+            if not statement.is_lazy:  # A lazy import loads its module only for the code that names it.
+                loaded.add(f"{path}.{ON_IMPORT}")
     return dict(bound), loaded
 
 

@@ -59,7 +59,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """Names on the left, numbers on the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=False)]).rstrip()
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]).rstrip()
         for name, *cells in rows
     )
 

@@ -187,7 +187,7 @@ def _lanewise(emit: Callable[..., Any]) -> Any:
                 return _splat(builder, context.cast(builder, value, kind, types.float32), vector.lanes)
 
             return emit(
-                builder, *map(as_vector, cgutils.unpack_tuple(builder, values[0]), operands, strict=False)
+                builder, *map(as_vector, cgutils.unpack_tuple(builder, values[0]), operands, strict=True)
             )
 
         return vector(operands), generate

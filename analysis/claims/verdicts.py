@@ -96,7 +96,7 @@ def _trained(claim: Claim, key: Row, comparisons: list[Comparison], tables: dict
     """The claim's row. Adds those of its evidence to `tables`."""
     among = max(len(comparisons), full_count(claim))
     means, usuals = zip(*(_evidence(comparison, among) for comparison in comparisons), strict=True)
-    rows = list(map(_described, comparisons, means, usuals, strict=False))
+    rows = list(map(_described, comparisons, means, usuals, strict=True))
     for number, (comparison, mean, usual, row) in enumerate(
         zip(comparisons, means, usuals, rows, strict=True), 1
     ):

@@ -3,7 +3,7 @@
 import dataclasses
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -22,7 +22,6 @@ Count = Annotated[int, Field(strict=True, gt=0)]
 Coordinate = Annotated[Amount, Field(lt=MAP_SIZE)]
 Point = tuple[Coordinate, Coordinate]
 Group = tuple[str, Annotated[Count, Field(le=MAX_UNITS)], Coordinate, Coordinate]
-Entry = TypeVar("Entry", "UnitKind", "MapEntry")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,9 +80,7 @@ def read_entries(file: str) -> dict[str, Any]:
         raise UserError(f"{path}: {error}") from None
 
 
-def _checked[Entry: ("UnitKind", "MapEntry")](
-    form: type[Entry], what: str, name: str, written: object
-) -> Entry:
+def _checked[Entry: (UnitKind, MapEntry)](form: type[Entry], what: str, name: str, written: object) -> Entry:
     keys = [field.name for field in dataclasses.fields(form) if field.name != "name"]
     try:
         if not isinstance(written, dict):

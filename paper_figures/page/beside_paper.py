@@ -76,7 +76,7 @@ def _finals(scores: Scores, experiment: str) -> Table:
     )
     printed = printed.assign(
         mean=printed["paper_mean"],
-        text=list(map(plus_minus, printed["paper_mean"], half_widths, strict=False)),
+        text=list(map(plus_minus, printed["paper_mean"], half_widths, strict=True)),
     )
     both = (rows.assign(row=rows["env"].replace(DEC_TIGER, "Dec-Tiger")) for rows in (ours, printed))
     return _beside("Final return" if experiment == DEC_TIGER else "Final win rate", *both)
@@ -110,7 +110,7 @@ def _table2() -> Table:
     ours, printed = table2.values(), table2.printed()
     shown, gaps = table2.table(ours), (ours.iloc[:, 2:] - printed.iloc[:, 2:]).abs().max(axis=1)
     rows = [
-        [*own[:2], *map("{} ({})".format, own[2:], theirs[2:], strict=False), f"{gap:g}"]
+        [*own[:2], *map("{} ({})".format, own[2:], theirs[2:], strict=True), f"{gap:g}"]
         for own, theirs, gap in zip(shown.rows, table2.table(printed).rows, gaps, strict=True)
     ]
     header = [*shown.header[:2], *(f"{name} (paper)" for name in shown.header[2:]), "Largest difference"]

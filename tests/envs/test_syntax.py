@@ -1,8 +1,8 @@
 import pytest
 
-from aerial.envs.syntax import definitions
+from aerial.envs.syntax import ON_IMPORT, definitions
 
-# Constructs whose trees or dumps differ between Python 3.11, 3.12 and 3.13.
+# If a later Python parses these into other trees, every stored run would look edited there.
 TRICKY = r"""
 from . import other
 def f(a, /, b=1.0, *rest, c=None, **more) -> int:
@@ -15,8 +15,12 @@ def f(a, /, b=1.0, *rest, c=None, **more) -> int:
 """
 
 
+def defined(source):
+    return definitions(source.encode(), "m.py", "p.m", "p")
+
+
 def hash_of(source):
-    return definitions(source.encode(), "m.py", "p.m", "p")["f"].hash
+    return defined(source)["f"].hash
 
 
 def test_a_hash_is_the_same_on_every_python():
@@ -28,10 +32,32 @@ def test_a_hash_is_the_same_on_every_python():
     [
         'def f(x: int, y: "a" = 1) -> int:\n    """Adds."""\n    return (x\n        + y)  # both',
         "import os\n\n\ndef f(x, y=0x1,):\n    pass\n    return x+y\ndef g(): return 1",
+        "type Number = int\ndef f[T: Number](x: T, y: Number = 1):\n    x: Number\n    return x + y",
     ],
 )
 def test_comments_hints_layout_and_neighbours_do_not_count(other):
     assert hash_of(other) == hash_of("def f(x, y=1): return x + y")
+
+
+def test_a_hint_counts_only_where_it_makes_a_field():
+    assert defined("f: Number = 1") == defined("f = 1")
+    assert hash_of("class f:\n    def g(): x: int = 1") == hash_of("class f:\n    def g(): x = 1")
+    assert hash_of("class f:\n    x: int = 1") != hash_of("class f:\n    x = 1")
+
+
+def test_a_type_alias_counts_only_for_the_code_that_reads_it():
+    source = "type Size = {}\ndef f(x: Size): pass\nclass Settings:\n    width: Size"
+    before, after = defined(source.format("int")), defined(source.format("float"))
+    assert [name for name in before if before[name] != after[name]] == ["Size"]
+    assert [name for name in before if "p.m.Size" in before[name].uses - {f"p.m.{name}"}] == ["Settings"]
+
+
+def test_a_lazy_import_counts_only_for_the_code_that_names_it():
+    inside = defined("def f():\n    from .a import g\n    g()")
+    eager, lazy = (defined(f"{how}from .a import g\ndef f(): g()") for how in ("", "lazy "))
+    assert inside["f"].hash == eager["f"].hash == lazy["f"].hash
+    assert lazy["f"].uses == {"p.a.g"}
+    assert eager[ON_IMPORT].uses and not lazy[ON_IMPORT].uses
 
 
 def test_every_change_of_meaning_counts():
@@ -41,6 +67,7 @@ def test_every_change_of_meaning_counts():
             f"def f(x, y): return {body}"
             for body in ("x - y", "y - x", "x[y:]", "x[:y]", "{**x, y: 1}", "{y: x, **1}")
         ),
+        *(f"def f(x): return {body}" for body in ('f"{x}"', 't"{x}"', "[y for y in x]", "[*y for y in x]")),
         "def f(x, y): return x < y",
         "def f(x, *, y): return x < y",
         "def f(*, x=1, y): pass",
