@@ -1,11 +1,12 @@
 # From the checkout's root: micromamba create -f environment.yml && micromamba activate aerial-suite
-# The real game's client installs only from git; environment-sc2.yml adds it.
+# For the real game, use environment-sc2.yml.
 name: aerial-suite
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.15
+  - c-compiler  # Snakemake needs `immutables`, which has no wheel for this Python.
   - pip
   - pip:
       # Snakemake is not on conda-forge. pip also takes the rest, at the tested versions.
