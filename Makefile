@@ -1,9 +1,10 @@
 PYTHON ?= python3
 CONFIG ?= quick
 KILLS ?= 1000
+VENV := .venv
 
-BIN := .venv/bin
-INSTALLED := .venv/installed
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
 PACKAGES := algorithms analysis config envs experiment paper_figures workflow
 
 .PHONY: results install test test-slow test-bounds test-kills lint benchmark record-code
@@ -44,7 +45,7 @@ benchmark: $(INSTALLED)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks $(ARGS)
 
 $(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from torch import nn
 
-from aerial.algorithms.evaluation import Outcome, Result, evaluate, evaluate_exactly, replaying_if_lost
+from aerial.algorithms.evaluation import Outcome, evaluate, evaluate_exactly, replaying_if_lost
 from aerial.algorithms.learner import Learner
 from aerial.algorithms.logbook import Logbook
 from aerial.algorithms.portability import audited
@@ -107,7 +107,7 @@ class Loop:
         self.progress.seconds = time.monotonic() - self._started
         return self.progress
 
-    def _guarded(self, play: Callable[[], Result]) -> Result:
+    def _guarded[Result](self, play: Callable[[], Result]) -> Result:
         def count_restart() -> None:
             self.progress.restarts += 1
             self.pause()
@@ -115,7 +115,7 @@ class Loop:
         self.pause()
         return replaying_if_lost(play, count_restart)
 
-    def _audited(self, work: Callable[..., Result], *arguments: Any) -> Result:
+    def _audited[Result](self, work: Callable[..., Result], *arguments: Any) -> Result:
         """The audit is slow, so it looks on only after 0, 1, 2, 4, 8, ... updates."""
         if self.progress.updates.bit_count() > 1:
             return work(*arguments)

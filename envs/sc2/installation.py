@@ -12,6 +12,7 @@ from ..errors import UserError
 _SMAC_SOURCE = "git+https://github.com/oxwhirl/smac.git@d6aab33f76abc3849c50463a8592a84f59a5ef84"
 _GAME_SOURCE = "https://github.com/Blizzard/s2client-proto#downloads"
 _MAPS_SOURCE = "https://github.com/oxwhirl/smac/releases/download/v0.1-beta1/SMAC_Maps.zip"
+_CLIENT_IMPORTS = ("absl-py", "portpicker", "protobuf", "s2clientprotocol", "websocket-client")
 RELEASES = {69232: "4.6.2", 75689: "4.10"}
 
 
@@ -38,16 +39,18 @@ def _client_faults() -> Iterator[str]:
         yield "it runs on Linux only"
     smac = util.find_spec("smac")
     if smac is None:
-        yield f"smac is not installed (run `pip install {_SMAC_SOURCE}`)"
+        yield f"smac is not installed (run `pip install --no-deps {_SMAC_SOURCE}`)"
     elif not any(
         Path(folder, "env", "starcraft2").is_dir() for folder in smac.submodule_search_locations or ()
     ):
         yield (
             "the installed smac is not oxwhirl's, as PyPI's is an unrelated package "
-            f"(run `pip uninstall smac`, then `pip install {_SMAC_SOURCE}`)"
+            f"(run `pip uninstall smac`, then `pip install --no-deps {_SMAC_SOURCE}`)"
         )
     if _version("pysc2") != (4, 0):
-        yield "pysc2 4.0 is not installed (run `pip install pysc2==4.0.0`)"
+        yield "pysc2 4.0 is not installed (run `pip install --no-deps pysc2==4.0.0`)"
+    if missing := [package for package in _CLIENT_IMPORTS if _version(package) is None]:
+        yield f'the client lacks {", ".join(missing)} (run `pip install ".[sc2]"` in the checkout)'
     if (_version("protobuf") or ()) >= (3, 21):
         yield "protobuf is too new for pysc2 (run `pip install 'protobuf<3.21'`)"
 

@@ -28,7 +28,8 @@ PAPER_TABLE_2 = [
 
 def test_table_2_equals_the_papers(tmp_path):
     table2.write(tmp_path)
-    assert pd.read_csv(tmp_path / "table2.csv").to_numpy().tolist() == PAPER_TABLE_2
+    ours_beside_papers = [[*row, *row[2:]] for row in PAPER_TABLE_2]
+    assert pd.read_csv(tmp_path / "table2.csv").to_numpy().tolist() == ours_beside_papers
     text = (tmp_path / "table2.md").read_text(encoding="utf-8")
     assert "| listen | listen | −2 | −2 | **−2** |" in text and "Every value equals the paper's" in text
 

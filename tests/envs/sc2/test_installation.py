@@ -15,6 +15,8 @@ def packages(tmp_path, monkeypatch):
     (folder / "smac" / "env" / "starcraft2").mkdir(parents=True)
     install(folder, "pysc2", "4.0.0")
     install(folder, "protobuf", "3.20.3")
+    for name in ("absl_py", "portpicker", "s2clientprotocol", "websocket_client"):
+        install(folder, name, "1.0")
     monkeypatch.setattr(sys, "path", [str(folder), *(path for path in sys.path if "-packages" not in path)])
     monkeypatch.delitem(sys.modules, "smac", raising=False)
     return folder
@@ -43,8 +45,9 @@ def test_every_missing_part_is_named_at_once_with_its_remedy(packages, tmp_path,
     monkeypatch.setenv("SC2PATH", str(tmp_path / "nowhere"))
     message = complaint()
     for part in (
-        "pip install git+https://github.com/oxwhirl/smac.git",
-        "pysc2==4.0.0",
+        "pip install --no-deps git+https://github.com/oxwhirl/smac.git",
+        "--no-deps pysc2==4.0.0",
+        'portpicker, protobuf, s2clientprotocol, websocket-client (run `pip install ".[sc2]"`',
         "SC2PATH",
         "Maps.zip",
     ):
