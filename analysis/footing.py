@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..experiment.identity import version_order
@@ -24,6 +25,8 @@ FOOTING = ["backend", "env", "steps", *SOURCE]
 
 def aligned_sources(cells: pd.DataFrame) -> pd.DataFrame:
     """`cells` with one `SOURCE` for all that may be averaged across maps."""
+    if cells["backend_version"].nunique() == 1:
+        return cells
     return under_newest_version(cells, cells[cells["n"] > 0])
 
 
@@ -42,9 +45,11 @@ def leading_source(aligned: pd.DataFrame) -> dict[str, Any]:
     return dict(zip(SOURCE, max(finished, key=rank), strict=True))
 
 
-def _of_leading_source(cells: pd.DataFrame) -> pd.Series:
+def _of_leading_source(cells: pd.DataFrame) -> np.ndarray:
     aligned = aligned_sources(cells)
-    return (aligned[SOURCE] == pd.Series(leading_source(aligned))).all(axis=1)
+    return np.all(
+        [aligned[name].to_numpy() == value for name, value in leading_source(aligned).items()], axis=0
+    )
 
 
 def _footing_rank(alike: list[Any]) -> tuple[Any, ...]:
@@ -70,6 +75,8 @@ def _nearest_to_paper(alike: list[Any]) -> Iterator[Any]:
 
 def main_cells(cells: pd.DataFrame) -> pd.DataFrame:
     """Of one backend's cells, at most one for each algorithm, map and setting; each map on one footing."""
+    if len(cells) == 1:
+        return cells
     maps: dict[str, dict[tuple[Any, ...], list[Any]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells[_of_leading_source(cells)].itertuples():
         maps[str(cell.env)][tuple(getattr(cell, name) for name in FOOTING)].append(cell)

@@ -106,7 +106,8 @@ def _draw_mixing(axes: Axes) -> None:
 
 def write(out: Path) -> None:
     figure = new_figure(PAGE_WIDTH, PAGE_WIDTH * _HEIGHT / _WIDTH)
-    axes = figure.subplots()
+    figure.set_layout_engine(None)
+    axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=(0, _WIDTH), ylim=(0, _HEIGHT), aspect="equal")
     axes.set_axis_off()
     _draw_agent(axes)

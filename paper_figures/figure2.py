@@ -48,6 +48,7 @@ def first_observations(map_name: str, k: int, episodes: int) -> tuple[NDArray[np
 
 def principal_components(points: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The points on their first two components, and the share of the variance that each explains."""
+    points = points[:, np.ptp(points, axis=0) > 0]  # Most features have yet to vary.
     centred = points - points.mean(axis=0, dtype=np.float64)
     scatter = centred.T @ centred
     variances, directions = eigh(scatter, subset_by_index=(len(scatter) - 2, len(scatter) - 1))

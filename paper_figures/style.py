@@ -79,10 +79,11 @@ def save_figure(figure: Figure, out: Path, name: str, caption: str, data: pd.Dat
     """Writes `name`.pdf and .png, the caption as .txt and, for a figure that has data, .csv."""
     write_caption(out, name, caption)
     # Laid out once for both files. With any engine, even "none", each would first be drawn in vain.
+    figure.set_dpi(mpl.rcParams["savefig.dpi"])  # Text is measured anew at each resolution.
     if figure.axes and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     figure.set_layout_engine(None)
-    figure.savefig(out / f"{name}.png")
+    figure.savefig(out / f"{name}.png", pil_kwargs={"compress_level": 3})
     figure.savefig(out / f"{name}.pdf", metadata={"CreationDate": None})
     if data is not None:
         write_csv(data, out / f"{name}.csv")

@@ -29,6 +29,7 @@ def paper_values(name: str) -> pd.DataFrame:
         return pd.read_csv(file)
 
 
+@functools.cache
 def curves(name: str) -> pd.DataFrame:
     """`figure3` or `figure4`: a row for each algorithm, env, phi, k and step, with `COLUMNS`."""
     drawn = paper_values(name)
@@ -48,6 +49,7 @@ def final_scores() -> pd.DataFrame:
     return pd.concat([table, *ends], ignore_index=True).drop(columns="step")
 
 
+@functools.cache
 def sweep(parameter: str) -> pd.DataFrame:
     """Figure 5 (`phi`) or 6 (`k`): a row for each algorithm, phi and k, with both panels' values."""
     drawn = paper_values("figure5_6")

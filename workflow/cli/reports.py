@@ -1,5 +1,6 @@
 """Commands that write reports."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,7 @@ def report(
     ] = False,
 ) -> None:
     """Write the tables, figures and report from run folders. Never trains."""
+    gc.disable()  # Nearly all that this makes lives to the end, so collecting would only cost time.
     from aerial.paper_figures.report import write_report
 
     print(write_report(runs_dir, out, config, partial).progress)
