@@ -85,11 +85,17 @@ def sources(cells: pd.DataFrame) -> str:
     return "; ".join(_source(*key, maps) for key, maps in found.items())
 
 
+def as_in_paper(cells: pd.DataFrame) -> pd.DataFrame:
+    """Those with the paper's budget and settings, on code and maps that are not edited."""
+    unedited = (cells["training_edit"] == "") & (cells["algorithm_edit"] == "")
+    unedited &= ~cells["backend_version"].astype(str).str.contains("+", regex=False)
+    return cells[unedited & (cells["steps"] == paper_steps(cells)) & (cells["departures"] == "{}")]
+
+
 def share_of_paper(cells: pd.DataFrame) -> tuple[int, int]:
     """How many runs of the paper's grid are finished with its settings, and how many it has."""
     grid = paper.grid()
-    alike = cells[(cells["steps"] == paper_steps(cells)) & (cells["departures"] == "{}")]
-    finished = alike.groupby(["algorithm", "env", "phi", "k"])["n"].max().to_dict()
+    finished = as_in_paper(cells).groupby(["algorithm", "env", "phi", "k"])["n"].max().to_dict()
     return sum(min(finished.get(place, 0), seeds) for place, seeds in grid.items()), sum(grid.values())
 
 

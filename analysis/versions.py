@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..envs.maps import first_alike
+from ..envs.maps import SIMULATOR_VERSION, first_alike
 from ..envs.versions import MAP, MESSY, join_version, split_version
 from ..experiment.identity import version_order
 from ..experiment.settings import DEC_TIGER
@@ -31,6 +31,12 @@ def _rewritten(rows: pd.DataFrame, where: pd.Series, number: str = "", **edited:
 
 def _plays_alike(rows: pd.DataFrame, number: str) -> pd.Series:
     return is_simulated(rows) & (_numbers(rows) == [first_alike(env, number) for env in rows["env"]])
+
+
+def superseded(rows: pd.DataFrame) -> list[str]:
+    """The rows' simulator versions that play their map otherwise than this release does."""
+    numbers = set(_numbers(rows)[is_simulated(rows) & ~_plays_alike(rows, str(SIMULATOR_VERSION))])
+    return sorted(number for number in numbers if number.isdigit())
 
 
 def _newest_first(rows: pd.DataFrame) -> list[str]:

@@ -5,6 +5,7 @@ import pandas as pd
 from ..analysis import scope
 from ..analysis.cells import algorithm_label
 from ..analysis.intervals import ENOUGH_SEEDS
+from ..analysis.likeness import missed_figures
 from ..analysis.versions import is_simulated
 from ..envs.catalogue import BACKEND_LABELS
 
@@ -93,7 +94,9 @@ def protocol(cells: pd.DataFrame) -> str:
             scope.listed(names) if len(names) <= _NAMED_SETTINGS else f"{len(names)}, listed in the report"
         )
         sentences.append(f"Settings that depart from the paper: {named}")
-    return " ".join([*(f"{sentence}." for sentence in sentences), *variant_notes(cells)])
+    return " ".join(
+        [*(f"{sentence}." for sentence in sentences), *variant_notes(cells), missed_figures(done)]
+    ).strip()
 
 
 def stamp(cells: pd.DataFrame) -> str:

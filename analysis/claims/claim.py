@@ -74,11 +74,10 @@ def swept(cells: pd.DataFrame, along: str) -> pd.DataFrame:
 
 
 def candidates(claim: Claim, named: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Sets of one backend's finished cells that could decide the claim, the best first.
+    """Sets of one backend's cells that could decide the claim, the best first.
 
-    Scores play no part in their order.
+    Scores play no part in their order. Unfinished cells stay in, as how soon one ends depends on how it goes.
     """
     for cells in _by_setting(claim, named):
         for main in main_cells_by_source(cells):
-            finished = main[main["n"] > 0]
-            yield swept(finished, claim.along) if claim.along else finished
+            yield swept(main, claim.along) if claim.along else main

@@ -28,8 +28,17 @@ class Comparison:
     above: bool = True
 
     @property
+    def rounds(self) -> int:
+        """The seeds that every cell has completed."""
+        return min(side["n"].min() for side in self.sides)
+
+    @property
     def needs(self) -> str:
         return f"{'above' if self.above else 'below'} {self.bound:zg}".replace("-", "−")
+
+
+def cells_of(comparisons: list[Comparison]) -> pd.DataFrame:
+    return pd.concat([side for comparison in comparisons for side in comparison.sides])
 
 
 def _matched(first: pd.DataFrame, second: pd.DataFrame, alike: list[str]) -> Sides:
@@ -84,7 +93,7 @@ def _shares(claim: Claim, cells: pd.DataFrame) -> Iterator[Comparison]:
     for name, cell in cells.groupby("algorithm", sort=False):
         runs = cell["counted"].item()
         known = np.logical_and.accumulate(runs.policies != "")
-        if known.any():
+        if known.any() or not len(known):
             policies = runs.policies[known]
             hits = Counted(runs.seeds[known], (policies == claim.policy).astype(float), policies, (0, 1))
             side = cell.assign(counted=[hits], n=len(policies))
@@ -107,7 +116,7 @@ _TESTS: dict[str, tuple[_Test, str]] = {
 
 
 def compare(claim: Claim, cells: pd.DataFrame) -> list[Comparison]:
-    """The comparisons that one of a claim's `candidates` can make."""
+    """The comparisons that one of a claim's `candidates` makes, or will make once each has a round."""
     return [one for one in _TESTS[claim.test][0](claim, cells) if len(one.sides[0])]
 
 

@@ -9,6 +9,7 @@ from .. import paper, scope
 from ..cells import algorithm_label
 from ..experiments import HELD, MESSY_SMAC, PAPER_SETTING, SYMBOLS, TITLES
 from .claim import Claim, swept
+from .comparisons import Comparison, cells_of
 
 _CONDITIONS = {
     "env": "map",
@@ -27,13 +28,24 @@ def _either(names: Iterable[str]) -> str:
     return scope.joined(map(algorithm_label, names), "or")
 
 
+def _pairs(cells: pd.DataFrame) -> tuple[int, int]:
+    """The pairs of algorithm and map that the cells have, and that their algorithms and maps could make."""
+    held = set(zip(cells["algorithm"], cells["env"], strict=True))
+    return len(held), len({name for name, _ in held}) * len({env for _, env in held})
+
+
+def is_ragged(cells: pd.DataFrame) -> bool:
+    pairs, possible = _pairs(cells)
+    return pairs < possible
+
+
 def limits(claim: Claim, cells: pd.DataFrame) -> list[str]:
     """Every way in which the cells that decide a claim are not the paper's experiment."""
     found = scope.shortfalls(cells)
     wanted = {*claim.algorithms, *claim.rivals}
     if (present := cells["algorithm"].nunique()) < len(wanted):
         found.append(f"with {present} of {len(wanted)} algorithms")
-    pairs, possible = len(cells.drop_duplicates(["algorithm", "env"])), present * cells["env"].nunique()
+    pairs, possible = _pairs(cells)
     if pairs < possible:
         found.append(f"with {pairs} of {possible} pairs of algorithm and map")
     if claim.paper_seeds and cells["n"].min() < claim.paper_seeds:
@@ -73,8 +85,17 @@ def _unlike(claim: Claim, first: pd.DataFrame, second: pd.DataFrame) -> str:
     return f"Needs runs trained alike: its two sides differ in {differences}."
 
 
-def needs(claim: Claim, named: pd.DataFrame) -> str:
-    """What is missing where the `named` cells make none of the claim's comparisons."""
+def first_runs(waiting: list[Comparison]) -> str:
+    """What keeps these comparisons from their first round."""
+    cells = cells_of(waiting).query("n == 0").drop_duplicates(["experiment", "cell"])
+    more = f", and of {len(cells) - 1:,} more planned cell{'s' * (len(cells) > 2)}" * (len(cells) > 1)
+    first = cells.iloc[0]
+    setting = f" at φ = {first['phi']:g}, K = {first['k']}" if first["phi"] or first["k"] else ""
+    return f"Needs the first seed of {algorithm_label(first['algorithm'])} on {first['env']}{setting}{more}."
+
+
+def needs(claim: Claim, named: pd.DataFrame, waiting: list[Comparison]) -> str:
+    """What is missing where the `named` cells make no comparison but those that are `waiting` for a round."""
     finished = named[named["n"] > 0]
     if claim.along:
         finished = swept(finished, claim.along)
@@ -94,9 +115,11 @@ def needs(claim: Claim, named: pd.DataFrame) -> str:
             absent.setdefault(where, []).append(_either(names))
     if absent:
         runs = "; and ".join(f"of {', and of '.join(names)} {where}" for where, names in absent.items())
-        waiting = named["mean"].notna() & (named["n"] == 0)
-        order = " A run counts once those with lower seeds have ended." if waiting.any() else ""
+        early = named["mean"].notna() & (named["n"] == 0)
+        order = " A run counts once those with lower seeds have ended." if early.any() else ""
         return f"Needs finished runs {runs}.{order}"
+    if waiting:
+        return first_runs(waiting)
     if len(held) > 1:
         return _unlike(claim, *held)
     if claim.along:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .. import paper
+from .. import paper, scope
 from ..collection import CELL
 from ..experiments import ROBUSTNESS
 from .counting import counted_runs
@@ -14,8 +14,12 @@ _ROUNDING = 0.005
 
 
 def check_paper_numbers(seeds: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
-    """A row for each cell that has a final score in the paper. `compatible` if the two intervals meet."""
-    cells = cells[cells["experiment"] != ROBUSTNESS].merge(paper.final_scores(), on=_PLACE)
+    """A row for each cell that has a final score in the paper. `compatible` if the two intervals meet.
+
+    A run with another budget does not test that score.
+    """
+    tested = (cells["experiment"] != ROBUSTNESS) & (cells["steps"] == scope.paper_steps(cells))
+    cells = cells[tested].merge(paper.final_scores(), on=_PLACE)
     counted, rows = counted_runs(seeds, cells), []
     for cell in cells.to_dict("records"):
         runs = counted[cell["experiment"], cell["cell"]]

@@ -9,24 +9,34 @@ import pandas as pd
 
 from ...experiment.settings import DEC_TIGER
 from .. import scope
+from ..likeness import missed_figures
 from . import gaps
 from .claim import Claim, candidates, paper_claims
-from .comparisons import Comparison, compare, describe_test, full_count
+from .comparisons import Comparison, cells_of, compare, describe_test, full_count
 from .counting import counted_runs
-from .evidence import CONTRADICTED, NOT_RUN, SUPPORTED, Evidence, deciding, weigh, weigh_usual_run
+from .evidence import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    NOT_RUN,
+    SUPPORTED,
+    Evidence,
+    deciding,
+    weigh,
+    weigh_usual_run,
+)
 from .exact import EXACT
 
 Row = dict[str, Any]
 
 _TEXT = [
     "claim", "section", "statement", "verdict", "usual_run", "wording", "usual_wording", "scope", "reason",
-    "note", "backend", "comparison", "usual_comparison", "test", "seeds", "source", "missing",
+    "note", "backend", "comparison", "usual_comparison", "test", "seeds", "source", "missing", "likeness",
 ]  # fmt: skip
 _MEAN, _USUAL = ["effect", "ci_low", "ci_high"], ["usual_share", "usual_ci_low", "usual_ci_high"]
 _KEY = ["claim", "backend", "number", "comparison"]
 _CELL = ["experiment", "algorithm", "env", "phi", "k"]
 _COLUMNS = {
-    "claims": [*_TEXT, *_MEAN, *_USUAL, "n", "pairs", "p_value", "p_adjusted", "paper_seeds"],
+    "claims": [*_TEXT, *_MEAN, *_USUAL, "n", "pairs", "p_value", "p_adjusted", "paper_seeds", "in_part"],
     "comparisons": [
         *_KEY, "needs", "bound", "verdict", *_MEAN, "usual_run", *_USUAL, "n", "pairs", "seeds", "p_for",
         "p_against",
@@ -48,7 +58,7 @@ class Judgement(NamedTuple):
 
 def _evidence(comparison: Comparison, among: int) -> tuple[Evidence, Evidence]:
     """On the mean and on the usual run, from the rounds that every cell has completed."""
-    count = min(side["n"].min() for side in comparison.sides)
+    count = comparison.rounds
     first, *second = (
         np.column_stack([runs.scores[:count] for runs in side["counted"]]) for side in comparison.sides
     )
@@ -64,6 +74,15 @@ def _look(mean: Evidence, usual: Evidence, place: int) -> Row:
     return dict(zip(_MEAN + _USUAL, values, strict=True)) | {"n": mean.looks[place]}
 
 
+def _seed_counts(comparison: Comparison) -> str:
+    return " against ".join(scope.span(side["n"]) for side in comparison.sides)
+
+
+def score_digits(backend: str) -> int:
+    """Battles have a backend, and win rates that differ by little."""
+    return 3 if backend else 2
+
+
 def _described(comparison: Comparison, mean: Evidence, usual: Evidence) -> Row:
     return _look(mean, usual, -1) | {
         "comparison": comparison.label,
@@ -72,7 +91,7 @@ def _described(comparison: Comparison, mean: Evidence, usual: Evidence) -> Row:
         "verdict": mean.verdict,
         "usual_run": usual.verdict,
         "pairs": mean.looks[-1] * len(comparison.sides[0]),
-        "seeds": " against ".join(scope.span(side["n"]) for side in comparison.sides),
+        "seeds": _seed_counts(comparison),
         "p_for": mean.p_for,
         "p_against": mean.p_against,
     }
@@ -86,15 +105,28 @@ def _runs(comparison: Comparison, rounds: int) -> Iterator[Row]:
                 yield cell | {"round": place, "seed": seed, "score": score, "paired": place <= rounds}
 
 
-def _reason(row: Row) -> str:
-    ends = f"{row['ci_low']:z.3f} to {row['ci_high']:z.3f}"
-    finding = f"is {row['effect']:z.3f}, and the runs leave room for {ends}".replace("-", "−")
+def _reason(row: Row, digits: int) -> str:
+    ends = f"{row['ci_low']:z.{digits}f} to {row['ci_high']:z.{digits}f}"
+    finding = f"is {row['effect']:z.{digits}f}, and the runs leave room for {ends}".replace("-", "−")
     return f"{row['comparison'][0].upper()}{row['comparison'][1:]} {finding}."
 
 
-def _trained(claim: Claim, key: Row, comparisons: list[Comparison], tables: dict[str, list[Row]]) -> Row:
+def _without_evidence(comparison: Comparison) -> Row:
+    """Stands for a claim whose other comparisons all support it."""
+    return dict.fromkeys(_MEAN + _USUAL, np.nan) | {
+        "comparison": comparison.label,
+        "verdict": INCONCLUSIVE,
+        "usual_run": INCONCLUSIVE,
+        "n": 0,
+        "pairs": 0,
+        "seeds": _seed_counts(comparison),
+    }
+
+
+def _trained(claim: Claim, key: Row, planned: list[Comparison], tables: dict[str, list[Row]]) -> Row:
     """The claim's row. Adds those of its evidence to `tables`."""
-    among = max(len(comparisons), full_count(claim))
+    among = max(len(planned), full_count(claim))
+    comparisons, waiting = ([one for one in planned if bool(one.rounds) == ready] for ready in (True, False))
     means, usuals = zip(*(_evidence(comparison, among) for comparison in comparisons), strict=True)
     rows = list(map(_described, comparisons, means, usuals, strict=True))
     for number, (comparison, mean, usual, row) in enumerate(
@@ -104,19 +136,30 @@ def _trained(claim: Claim, key: Row, comparisons: list[Comparison], tables: dict
         tables["comparisons"].append(own | row)
         tables["claim_looks"] += [own | _look(mean, usual, place) for place in range(len(mean.looks))]
         tables["claim_seeds"] += [own | run for run in _runs(comparison, row["n"])]
-    row, usual_row = rows[deciding(means)], rows[deciding(usuals)]
-    cells = pd.concat([side for comparison in comparisons for side in comparison.sides])
-    limits, source = ", ".join(gaps.limits(claim, cells)), scope.sources(cells)
-    p_for, p_against = max(mean.p_for for mean in means), min(mean.p_against for mean in means)
+    row, usual_row = (
+        _without_evidence(waiting[0])
+        if waiting and all(part.verdict == SUPPORTED for part in parts)
+        else rows[deciding(parts)]
+        for parts in (means, usuals)
+    )
+    cells = cells_of(comparisons)
+    unmade = [f"with {len(comparisons)} of {len(planned)} planned comparisons"] * bool(waiting)
+    limits, source = ", ".join(gaps.limits(claim, cells) + unmade), scope.sources(cells)
+    p_for = 1 if waiting else max(mean.p_for for mean in means)
+    p_against = min(mean.p_against for mean in means)
+    found = _reason(row, score_digits(key["backend"])) if row["n"] else "The comparisons so far support it."
+    missing = gaps.not_compared(claim, cells)
     return row | {name: usual_row[name] for name in ["usual_run", *_USUAL]} | {
         "usual_comparison": usual_row["comparison"],
         # The limits are part of the verdict, so that it cannot be quoted without them.
         "wording": f"{row['verdict']} {limits}".strip(),
         "usual_wording": f"{usual_row['usual_run']} {limits}".strip(),
         "scope": limits or f"the paper's settings, on {source}",
-        "reason": _reason(row),
+        "reason": f"{found} {gaps.first_runs(waiting)}" if waiting else found,
         "source": source,
-        "missing": gaps.not_compared(claim, cells),
+        "missing": missing,
+        "in_part": bool(missing) or len(comparisons) < among or gaps.is_ragged(cells),
+        "likeness": missed_figures(cells),
         "p_value": min(2 * p_for, 2 * p_against, 1),
         "p_adjusted": min(2 * p_for, 2 * among * p_against, 1),
     }  # fmt: skip
@@ -137,16 +180,18 @@ def _judge(claim: Claim, named: pd.DataFrame, tables: dict[str, list[Row]]) -> I
         )
         return
     row = {"test": describe_test(claim), "paper_seeds": claim.paper_seeds or np.nan}
-    compared = {
-        backend: next(filter(None, (compare(claim, chosen) for chosen in candidates(claim, cells))), [])
-        for backend, cells in named.groupby("backend")
-    }
-    if not any(compared.values()):
-        yield row | _one_answer(NOT_RUN) | {"reason": gaps.needs(claim, named)}
+    compared, waiting = {}, list[Comparison]()
+    for backend, cells in named.groupby("backend"):
+        for comparisons in (compare(claim, chosen) for chosen in candidates(claim, cells)):
+            if any(one.rounds for one in comparisons):
+                compared[backend] = comparisons
+                break
+            waiting = waiting or comparisons
+    if not compared:
+        yield row | _one_answer(NOT_RUN) | {"reason": gaps.needs(claim, named, waiting)}
     for backend, comparisons in compared.items():
-        if comparisons:
-            key = {"claim": claim.id, "backend": "" if claim.experiment == DEC_TIGER else backend}
-            yield row | key | _trained(claim, key, comparisons, tables)
+        key = {"claim": claim.id, "backend": "" if claim.experiment == DEC_TIGER else backend}
+        yield row | key | _trained(claim, key, comparisons, tables)
 
 
 def judge_claims(
@@ -156,11 +201,10 @@ def judge_claims(
     counted = list(counted_runs(seeds, cells).values())
     cells = cells.assign(counted=counted, n=[len(runs.scores) for runs in counted])
     tables: dict[str, list[Row]] = defaultdict(list)
+    blank = dict.fromkeys(_TEXT, "") | {"in_part": False}
     for claim in paper_claims() if claims is None else claims:
         head = {"claim": claim.id, "section": claim.section, "statement": claim.statement, "note": claim.note}
-        tables["claims"] += [
-            dict.fromkeys(_TEXT, "") | head | row for row in _judge(claim, claim.named(cells), tables)
-        ]
+        tables["claims"] += [blank | head | row for row in _judge(claim, claim.named(cells), tables)]
     return Judgement(
         **{name: pd.DataFrame(tables[name], columns=columns) for name, columns in _COLUMNS.items()}
     )

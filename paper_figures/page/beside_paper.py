@@ -27,7 +27,9 @@ NOTE = (
 
 def _beside(heading: str, ours: pd.DataFrame, printed: pd.DataFrame) -> Table:
     """Both have `row`, `algorithm`, `mean` and `text`; ours also has `source` and `ruled_out`."""
-    algorithms, rows = list(printed["algorithm"].unique()), []
+    # Those that ran come first, where a narrow screen shows them.
+    ran, rows = set(ours["algorithm"]), []
+    algorithms = sorted(printed["algorithm"].unique(), key=lambda name: name not in ran)
 
     def entries(texts: dict[str, str]) -> list[str]:
         return [texts.get(name, "–") for name in algorithms]

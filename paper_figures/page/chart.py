@@ -89,13 +89,13 @@ class Chart:
         ends = zip(self._points(x, low), self._points(x, high), strict=True)
         self._add("".join(f"M{start} {end}" for start, end in ends), kind, colour)
 
-    def text(self, y: float, words: str) -> None:
-        """At the left, just above that height."""
-        self.texts.append((_PADDING, int(self.down(y)) - 9, words))
+    def text(self, y: float, words: str, below: bool = False) -> None:
+        """At the left, just above or below that height."""
+        self.texts.append((_PADDING, int(self.down(y)) + (32 if below else -9), words))
 
-    def rule(self, y: float, words: str = "") -> None:
+    def rule(self, y: float, words: str = "", below: bool = False) -> None:
         self.line([self.x.low, self.x.high], y, INK, "12 8", kind="rule")
-        self.text(y, words)
+        self.text(y, words, below)
 
 
 @dataclass(frozen=True)

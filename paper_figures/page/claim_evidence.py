@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.cells import algorithm_label
+from ...analysis.claims.verdicts import score_digits
 from ...analysis.experiments import SYMBOLS, TITLES
 from ...analysis.scores import Scores
 from ...experiment.settings import DEC_TIGER
@@ -22,8 +23,7 @@ Rows = list[dict[Any, Any]]
 
 
 def mean_text(row: dict[Any, Any]) -> str:
-    """Battles have a backend, and win rates that differ by little."""
-    return interval_text(row["effect"], row["ci_low"], row["ci_high"], 3 if row["backend"] else 2)
+    return interval_text(row["effect"], row["ci_low"], row["ci_high"], score_digits(row["backend"]))
 
 
 def usual_text(row: dict[Any, Any]) -> str:

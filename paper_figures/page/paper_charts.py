@@ -9,7 +9,7 @@ from ...analysis.robustness import GROUP
 from ...analysis.scores import Scores
 from ...envs.catalogue import BACKEND_LABELS
 from ...envs.dec_tiger_solver import solve
-from ...experiment.settings import DEC_TIGER
+from ...experiment.settings import DEC_TIGER, paper_defaults
 from .. import captions, figure3, figure4, sweep_figure
 from ..curve_data import curves_of
 from .chart import Axis, Chart, Key, Panels, axis, legend
@@ -48,6 +48,11 @@ def _steps(*curves: pd.DataFrame) -> Axis:
     return axis("Training steps", 0, max(rows["step"].max() for rows in curves), whole=True)
 
 
+def _papers_steps(env: str) -> Axis:
+    """To the end of the budget, as ours: the paper's last point is drawn a little before it."""
+    return axis("Training steps", 0, paper_defaults(env)["steps"], whole=True)
+
+
 def _split(keys: list[Key], ours: list[Chart], others: list[Chart]) -> Results:
     return Panels(keys, ours), Panels(keys, others)
 
@@ -64,7 +69,7 @@ def dec_tiger(scores: Scores) -> Results:
     # A much shorter run would be a sliver on the paper's axis.
     own = _curve_chart("These runs", ours, keys, _steps(ours), y)
     own.rule(solve().value, f"optimum, {solve().value:.2f}")
-    own.rule(solve(classic=True).value, f"classic variant's, {solve(classic=True).value:.2f}")
+    own.rule(solve(classic=True).value, f"classic variant's, {solve(classic=True).value:.2f}", below=True)
     return _split(keys, [own, drawn], [])
 
 
@@ -72,7 +77,7 @@ def messy_smac(scores: Scores) -> Results:
     ours, theirs = curves_of(scores, MESSY_SMAC), _papers_curves("figure4")
     keys, y = legend(pd.concat([theirs, ours])), axis("Win rate", 0, 1)
     drawn = {
-        place: _curve_chart(f"{place[0]}: {THE_PAPER}", rows, keys, _steps(rows), y)
+        place: _curve_chart(f"{place[0]}: {THE_PAPER}", rows, keys, _papers_steps(str(place[0])), y)
         for place, rows in theirs.groupby(["env", "phi", "k"], sort=False)
     }
     charts, beside = [], set()

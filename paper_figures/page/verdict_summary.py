@@ -15,9 +15,12 @@ from ...analysis.claims.exact import EXACT
 from ...analysis.claims.needs import claim_config, hours_per_seed
 from ...analysis.collection import Collection
 from ...analysis.experiments import MESSY_SMAC, SMAC, TITLES
+from ...analysis.likeness import missed_figures
 from ...analysis.scores import Scores
 from ...analysis.selection import FINISHED, OWN_ORIGIN
+from ...analysis.versions import superseded
 from ...envs.catalogue import UNRECORDED
+from ...envs.maps import SIMULATOR_VERSION
 from ...experiment.settings import DEC_TIGER
 from ..report_folder import CLAIM_CONFIGS
 from ..tables import number
@@ -65,11 +68,12 @@ def _cost(claim: Claim) -> Row:
     }
 
 
-def _chief_limit(limits: str) -> str:
+def _chief_limit(limits: str, in_part: bool) -> str:
     """The few words that stay with a decided verdict in its badge and in the tally."""
-    return next(
-        (limit for limit in (scope.REDUCED, scope.SIMULATED) if limit in limits), limits and "within limits"
-    )
+    if scope.REDUCED in limits:
+        return scope.REDUCED
+    words = ["in part"] * in_part + [scope.SIMULATED] * (scope.SIMULATED in limits)
+    return ", ".join(words) or (limits and "within limits")
 
 
 def claim_rows(scores: Scores) -> list[Row]:
@@ -82,11 +86,10 @@ def claim_rows(scores: Scores) -> list[Row]:
         extra = {
             "anchor": "-".join(filter(None, ["claim", claim.id, row["backend"]])),
             "limits": limits,
-            "chief_limit": _chief_limit(limits),
+            "chief_limit": _chief_limit(limits, row["in_part"]),
             "on_dec_tiger": claim.experiment == DEC_TIGER,
             "exact": claim.test in EXACT,
-            "mean": claim_evidence.mean_text(row) if own else "",
-            "usual": claim_evidence.usual_text(row) if own else "",
+            "mean": claim_evidence.mean_text(row) if row["n"] > 0 else "",
             "comparisons": own,
             "items": [
                 _ITEMS[name] for name in ([claim.along] if claim.along else filter(None, claim.experiments))
@@ -103,7 +106,7 @@ def tally(claims: list[Row]) -> str:
         f"{claim['verdict']} {claim['chief_limit'] * (claim['verdict'] in _DECIDED)}".strip()
         for claim in claims
     )
-    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    return "; ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
 def _settled(trained: list[Row], question: str) -> list[Row]:
@@ -119,6 +122,8 @@ def _counts(trained: list[Row], question: str) -> Iterator[str]:
             supported = sum(claim[question] == SUPPORTED for claim in own)
             tested_here = len({claim["claim"] for claim in trained if claim["on_dec_tiger"] == (not backend)})
             limited = ", within the limits beside each" if any(claim["limits"] for claim in own) else ""
+            if in_part := sum(claim["in_part"] for claim in own):
+                limited += f"; {in_part} of these ran only in part"
             yield (
                 f"{place}, these runs support {supported or 'none'} and contradict "
                 f"{len(own) - supported or 'none'} of {tested_here} training claims{limited}."
@@ -134,8 +139,7 @@ def answer(scores: Scores, trained: list[Row]) -> str:
 
 
 def _paper_numbers(numbers: pd.DataFrame) -> Iterator[str]:
-    """A shorter run, or one with other settings, does not test the paper's score."""
-    alike = numbers[(numbers["steps"] == scope.paper_steps(numbers)) & (numbers["departures"] == "{}")]
+    alike = scope.as_in_paper(numbers)
     backends = alike["backend"].where(alike["env"] != DEC_TIGER, "")
     for backend, place in _PLACES.items():
         if len(own := alike[backends == backend]):
@@ -195,6 +199,13 @@ def limits(collection: Collection, scores: Scores) -> dict[str, str]:
     if (battles["backend"] == "sim").any():
         mixed = "Some battles" if battles["backend"].nunique() > 1 else "Battles"
         found["Simulator"] = f"{mixed} ran on this suite's simulator, not on StarCraft II."
+    if earlier := superseded(battles[battles["n"] > 0]):
+        found["Earlier simulator"] = (
+            f"Some ran on version {scope.joined(earlier, 'or')}; this release plays them by version "
+            f"{SIMULATOR_VERSION}'s rules."
+        )
+    if missed := missed_figures(battles[battles["n"] > 0]):
+        found["Likeness"] = missed
     if edits := scope.edits(cells):
         found["Edited"] = f"Some runs were trained with {scope.joined(edits)}."
     if foreign := sorted(set(runs["origin"]) - {OWN_ORIGIN}):

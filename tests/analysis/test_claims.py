@@ -179,6 +179,44 @@ def test_runs_count_in_the_order_of_their_seeds_and_a_diverged_one_as_the_worst(
     assert claim["seeds"] == f"{len(scores)} against 5"
 
 
+def with_unfinished(grid, unfinished, win_rates):
+    scores = np.where(unfinished, np.nan, win_rates)
+    return judged_plan(grid, scores).claims.set_index("claim")
+
+
+def test_a_claim_is_not_supported_while_a_planned_rival_has_yet_to_run_but_can_be_contradicted(grid):
+    waiting, ahead = grid.runs["algorithm"] == "mappo", (grid.runs["algorithm"] == "aerial").astype(float)
+    claim = with_unfinished(grid, waiting, ahead).loc["messy_beats_baselines"]
+    assert claim[["verdict", "usual_run", "p_adjusted"]].tolist() == ["inconclusive", "inconclusive", 1]
+    assert claim["comparison"] == "AERIAL − MAPPO" and np.isnan(claim["ci_low"])
+    assert "with 4 of 5 planned comparisons" in claim["wording"]
+    assert "first seed of MAPPO on 3s5z at φ = 0.15, K = 10, and of 1 more planned cell." in claim["reason"]
+    assert with_unfinished(grid, waiting, 1 - ahead).loc["messy_beats_baselines", "verdict"] == "contradicted"
+
+
+def test_the_maps_and_settings_that_finish_first_decide_nothing(grid):
+    late = (grid.runs["env"] == "5m_vs_6m") & (grid.runs["phi"] > 0.1)
+    claims = with_unfinished(grid, late, planted(grid.runs))
+    found = claims.loc[["attention_helps", "messy_harder", "falls_with_phi"]]
+    assert set(found["verdict"]) == {"not run"}
+    assert found["reason"].str.startswith("Needs the first seed of AERIAL on 5m_vs_6m").all()
+
+
+@pytest.mark.parametrize(
+    ("fields", "missed"),
+    [
+        ({"env": "2c_vs_64zg", "backend_version": "1"}, True),
+        ({"env": "2c_vs_64zg", "backend_version": "99"}, False),
+        ({"env": "2c_vs_64zg", "backend_version": "1", "backend": "sc2"}, False),
+        ({"env": "3s_vs_5z", "backend_version": "1"}, False),
+    ],
+)
+def test_a_figure_that_the_simulator_misses_stands_beside_each_verdict_on_that_map(tmp_path, fields, missed):
+    likeness = attention_claims(tmp_path, **fields)["likeness"].item()
+    assert ("on 2c_vs_64zg" in likeness and "0.42 here and 0.94 in the game" in likeness) == missed
+    assert bool(likeness) == missed
+
+
 def test_exact_claims_and_policies(tmp_path):
     write_seeds(tmp_path, [-15] * 10, env="dec_tiger", length=1)
     write_seeds(tmp_path, [-15] * 10, env="dec_tiger", length=1, algorithm="aerial_no_attention")
@@ -195,6 +233,7 @@ def test_the_papers_numbers_are_claims_too(tmp_path):
     write_seeds(tmp_path, LOW, algorithm="qmix")
     write_seeds(tmp_path, LOW[:1], algorithm="qplex")
     write_seeds(tmp_path, LOW, env="3m")
+    write_seeds(tmp_path, LOW, algorithm="mappo", steps=1000)
     numbers = scores_of(tmp_path).paper_numbers
     assert numbers.set_index("algorithm")["compatible"].to_dict() == {
         "aerial": True,
@@ -210,5 +249,6 @@ def test_a_claims_config_makes_all_its_comparisons_at_the_stated_cost(tmp_path, 
     collection = planned(tmp_path, yaml.safe_dump(claim_config(claim) | {"seeds": 1}))
     judged = judged_plan(collection, 0.5, [claim])
     assert len(judged.comparisons) == full_count(claim) and judged.claims["missing"].item() == ""
+    assert not judged.claims["in_part"].item()
     seconds = sum(map(costs.seconds, load_plan(tmp_path / "config.yaml").runs))
     assert hours_per_seed(claim) == pytest.approx(seconds / 3600)

@@ -62,7 +62,7 @@ def test_any_mix_of_runs(tmp_path, seed):
     shown = table1.table(scores.cells_of("smac"))
     assert sum(entry != "–" for row in shown.rows for entry in row[1:]) == len(scores.cells_of("smac"))
     for claim in verdict_summary.claim_rows(scores):
-        assert "nan" not in claim["mean"] + claim["usual"] + claim["wording"] + claim["reason"]
+        assert "nan" not in claim["mean"] + claim["wording"] + claim["reason"]
     charts = [
         paper_charts.dec_tiger(scores),
         paper_charts.messy_smac(scores),

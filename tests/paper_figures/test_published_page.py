@@ -7,8 +7,8 @@ import pytest
 
 from aerial.analysis.collection import collect_runs
 from aerial.analysis.scores import score_runs
-from aerial.paper_figures import report_folder, table1
-from aerial.paper_figures.page import paper_charts
+from aerial.paper_figures import captions, report_folder, table1
+from aerial.paper_figures.page import paper_charts, verdict_summary
 from aerial.paper_figures.report import write_report
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
 from tests.paper_figures.page_reader import Page
@@ -66,6 +66,26 @@ def test_every_seed_of_a_claim_has_a_row(text):
 def test_a_caption_and_its_data_name_the_same_version(folder):
     assert "simulator version 1," in (folder / "report" / "figure4.txt").read_text(encoding="utf-8")
     assert set(pd.read_csv(folder / "report" / "figure4.csv")["backend_version"]) == {1}
+
+
+def test_runs_of_an_earlier_simulator_say_so_and_name_the_figures_that_it_missed(tmp_path):
+    write_run(tmp_path, env="3s5z", backend_version="1")
+    write_run(tmp_path, env="5m_vs_6m", backend_version="1")
+    collection = collect_runs(tmp_path)
+    scores = score_runs(collection)
+    limits = verdict_summary.limits(collection, scores)
+    assert limits["Earlier simulator"].startswith("Some ran on version 1;")
+    assert "on 5m_vs_6m, the win rate of agents trained in the game is 0.39 here" in limits["Likeness"]
+    assert limits["Likeness"] in captions.protocol(scores.cells)
+
+
+@pytest.mark.parametrize("edit", [{"training_edit": "0123abcd"}, {"backend_version": "2+map.0123abcd"}])
+def test_edited_runs_are_no_share_of_the_paper_and_rule_out_none_of_its_scores(tmp_path, edit):
+    write_seeds(tmp_path, [0] * 5, **edit)
+    collection = collect_runs(tmp_path)
+    scores = score_runs(collection)
+    assert verdict_summary.limits(collection, scores)["Share of the paper"].startswith("0 of")
+    assert not verdict_summary.findings(scores, [])
 
 
 def test_the_papers_figure3_has_its_own_optimum_on_our_axes(folder):

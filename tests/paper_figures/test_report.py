@@ -78,7 +78,7 @@ def test_the_page_lists_what_a_reviewer_needs(report):
     assert "bootstrap_horizon true false dec_tiger AERIAL 1" in text
     assert "env [3m] é Ж not tried" in text
     assert re.search(
-        r"3s5z paper .* 0\.95 ± 0\.01 0\.69 ± 0\.01 simulator (– )+0\.60 ± 0\.39 – difference (– )+−0\.35",
+        r"3s5z paper 0\.95 ± 0\.01 [^a-z]+ simulator 0\.60 ± 0\.39 (– )+difference −0\.35",
         text,
     )
     for needed in [claim["statement"] for claim in paper_notes("claims")] + [
@@ -137,23 +137,21 @@ onload = () => document.title = JSON.stringify([...document.querySelectorAll("if
 </script>"""
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync --allow-file-access-from-files
---enable-logging=stderr --dump-dom"""
+--enable-logging=stderr"""
+
+
+def run_browser(page, folder, action):
+    # Chromium does not start as root with its sandbox.
+    flags = FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0)
+    command = [BROWSER, *flags, action, f"--user-data-dir={folder / 'profile'}", page.as_uri()]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=180)
 
 
 def open_in_browser(html, folder):
     """The page's console messages, and its measurements at desktop and phone width."""
     (folder / "index.html").write_text(html, encoding="utf-8")
     (folder / "frames.html").write_text(FRAMES)
-    flags = FLAGS
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"  # Chromium does not start as root without it.
-    command = [
-        BROWSER,
-        *flags.split(),
-        f"--user-data-dir={folder / 'profile'}",
-        (folder / "frames.html").as_uri(),
-    ]
-    browser = subprocess.run(command, capture_output=True, text=True, check=True, timeout=180)
+    browser = run_browser(folder / "frames.html", folder, "--dump-dom")
     console = [line for line in browser.stderr.splitlines() if ":CONSOLE" in line]
     return console, json.loads(re.search("<title>(.*?)</title>", browser.stdout)[1])
 
@@ -165,6 +163,14 @@ def test_the_page_opens_in_chromium_with_no_error_or_request(report, tmp_path):
     # The page's security policy turns any request into a console error, so none went unseen.
     console, _ = open_in_browser(html.replace("<main>", '<main><img src="other.png">'), tmp_path)
     assert "other.png" in console[0]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (BROWSER and shutil.which("pdftotext")), reason="needs Chromium and pdftotext")
+def test_printing_shows_the_closed_claims(report, tmp_path):
+    run_browser(report / "index.html", tmp_path, f"--print-to-pdf={tmp_path / 'page.pdf'}")
+    printed = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
+    assert printed.count("Holds if") == len(paper_notes("claims"))
 
 
 def test_the_workflow_steps_write_a_page_before_any_run_has_finished(report, tmp_path):
@@ -216,10 +222,11 @@ def test_unlike_runs_are_shown_apart_and_explained(tmp_path):
         ({"steps": 1000}, "This is a reduced run. It can neither", "2 supported in a reduced run"),
         (
             {},
-            "On the simulator, which is not StarCraft II, these runs support 2 and contradict none of 11",
-            "2 supported on the simulator",
+            "On the simulator, which is not StarCraft II, these runs support 2 and contradict none of 11 "
+            "training claims, within the limits beside each; 2 of these ran only in part.",
+            "2 supported in part, on the simulator",
         ),
-        ({"backend": "sc2"}, "On StarCraft II, these runs support 2", "2 supported within limits"),
+        ({"backend": "sc2"}, "On StarCraft II, these runs support 2", "2 supported in part"),
     ],
 )
 def test_the_headline_and_the_tally_keep_a_verdicts_limits(tmp_path, fields, answer, tally):
