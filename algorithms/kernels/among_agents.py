@@ -7,7 +7,6 @@ import numpy as np
 from aerial.algorithms.kernels.activations import Floats, exponentiate
 from aerial.algorithms.kernels.simd import (
     LANES,
-    WIDE_LANES,
     columns,
     columns_by_16,
     columns_by_64,
@@ -15,7 +14,6 @@ from aerial.algorithms.kernels.simd import (
     load,
     store,
     total,
-    wide_columns,
 )
 from aerial.envs.jit import jit
 
@@ -59,9 +57,9 @@ def mix(shares: Floats, transpose: bool, values: Floats, out: Floats) -> None:
     """Within each step, out = shares @ values, or shares' @ values."""
     agents, width = shares.shape[1], out.shape[1]
     by_step = shares.reshape(-1, agents, agents).transpose((0, 2, 1) if transpose else (0, 1, 2))
-    wide_end = width - width % WIDE_LANES
-    for first in range(0, wide_end, WIDE_LANES):
-        _mix_columns(by_step, values, out, wide_columns(first, width))
+    wide_end = width - width % 64
+    for first in range(0, wide_end, 64):
+        _mix_columns(by_step, values, out, columns_by_64(first, width))
     for first in range(wide_end, width, LANES):
         _mix_columns(by_step, values, out, columns(first, width))
 

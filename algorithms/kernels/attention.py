@@ -13,18 +13,21 @@ from aerial.algorithms.kernels.gru import Arrays
 from aerial.algorithms.kernels.matmul import (
     CACHE_LINE,
     add_affine_gradients,
+    add_rows,
     fetching_product,
     padded,
     product,
     scratch,
+    transpose_into,
     transposed,
     zeros,
 )
+from aerial.algorithms.kernels.sparse import add_sparse_gradients, sparse_product
 from aerial.envs.jit import jit
 
 Affine = tuple[Tensor, Tensor]
 
-_BLOCK_ROWS = 96
+_BLOCK_ROWS = 128
 _WEIGHTS = "UniTuple(f4[:, :, ::1], 6)"
 
 
@@ -78,7 +81,9 @@ def _forward(x: Floats, agents: int, weights: Arrays, kept: Floats, y: Floats) -
                 next_room = kept[head + 1, rows] if head + 1 < len(kept) else kept[0, ahead]
             hidden, queries, mixed, shares = _parts(room, agents, width)
             fetching_product(x[rows], weights[0][head], weights[1][head], hidden, True, *_halves(next_room))
-            product(hidden[:, :width], weights[2][head], weights[3][head], queries, False)
+            sparse_product(
+                hidden[:, :width], weights[2][head], weights[3][head], queries, False, x[:0], x[:0]
+            )
             pairwise_dots(queries, hidden[:, width : 2 * width], shares)
             softmax(shares)
             mix(shares, False, hidden[:, 2 * width :], mixed)
@@ -93,6 +98,7 @@ def _backward(x: Floats, agents: int, weights: Arrays, kept: Floats, d_y: Floats
     nothing = zeros(1, width)
     for head in range(len(weights[0])):
         from_query, from_output = transposed(weights[2][head]), transposed(weights[4][head])
+        d_first = transposed(sums[0][head])  # This way round, the ReLU's zeros are in the left factor.
         for first in range(0, len(x), block):
             rows, ahead = slice(first, first + block), slice(first + block, first + 2 * block)
             hidden, queries, mixed, shares = _parts(kept[head, rows], agents, width)
@@ -107,10 +113,12 @@ def _backward(x: Floats, agents: int, weights: Arrays, kept: Floats, d_y: Floats
             softmax_backward(shares, d_scores)
             mix(d_scores, True, queries, d_hidden[:, width : 2 * width])
             mix(d_scores, False, keys, d_queries)
-            add_affine_gradients(hidden[:, :width], d_queries, sums[2][head], sums[3][head], nothing, nothing)
+            add_sparse_gradients(hidden[:, :width], d_queries, sums[2][head], sums[3][head], x[:0], x[:0])
             product(d_queries, from_query, nothing, d_hidden[:, :width], False)
             relu_backward(hidden, d_hidden, d_hidden)
-            add_affine_gradients(x[rows], d_hidden, sums[0][head], sums[1][head], *_halves(kept[head, ahead]))
+            sparse_product(d_hidden.T, x[rows], d_first, d_first, False, *_halves(kept[head, ahead]))
+            add_rows(d_hidden, sums[1][head])
+        transpose_into(d_first, sums[0][head])
 
 
 class _Attention(torch.autograd.Function):

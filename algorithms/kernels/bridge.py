@@ -93,7 +93,9 @@ def affine_gradients(parameters: Sequence[Tensor]) -> tuple[tuple[Floats, ...], 
     returned: list[Tensor | None] = []
     in_place = _in_place.get()
     for index, parameter in enumerate(parameters):
-        gradient = parameter.grad if in_place and parameter.is_leaf and parameter.requires_grad else None
+        # A hook on a parameter sees only a gradient that goes through autograd.
+        is_direct = in_place and parameter.requires_grad and not parameter._backward_hooks
+        gradient = parameter.grad if is_direct and parameter.is_leaf else None
         # Rows that a copy would have to rearrange cannot be added to in place.
         if gradient is not None and (view := _view(gradient, index % 2 == 1)).flags.c_contiguous:
             returned.append(None)

@@ -9,15 +9,8 @@ from torch import Tensor
 
 from aerial.algorithms.kernels.activations import Floats, relu_backward
 from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
-from aerial.algorithms.kernels.matmul import (
-    BLOCK_ROWS,
-    add_affine_gradients,
-    fetching_product,
-    prefetch,
-    scratch,
-    transposed,
-    zeros,
-)
+from aerial.algorithms.kernels.matmul import BLOCK_ROWS, prefetch, scratch, transposed, zeros
+from aerial.algorithms.kernels.sparse import add_sparse_gradients, sparse_product
 from aerial.envs.jit import jit
 
 _STACK = "f4[:, :, ::1]"
@@ -53,7 +46,7 @@ def _forward(x: Floats, weight: Floats, bias: Floats, relu: bool) -> Floats:
         for first in range(0, len(outputs), BLOCK_ROWS):
             rows, ahead = slice(first, first + BLOCK_ROWS), slice(first + BLOCK_ROWS, first + 2 * BLOCK_ROWS)
             affine = weight[member], bias[member]
-            fetching_product(inputs[rows], *affine, outputs[rows], relu, inputs[ahead], outputs[ahead])
+            sparse_product(inputs[rows], *affine, outputs[rows], relu, inputs[ahead], outputs[ahead])
     return y
 
 
@@ -82,10 +75,10 @@ def _backward(
                 prefetch(y[member, rows])
                 relu_backward(y[member, rows], d_out, masked)
                 d_out = masked[: len(d_out)]
-            add_affine_gradients(x[source, rows], d_out, d_weight[member], d_bias[member], next_x, next_d_out)
+            add_sparse_gradients(x[source, rows], d_out, d_weight[member], d_bias[member], next_x, next_d_out)
             if wanted:
                 start = nothing if source == member else d_x[source, rows]
-                fetching_product(d_out, back, start, d_x[source, rows], False, d_x[source, ahead], next_x)
+                sparse_product(d_out, back, start, d_x[source, rows], False, d_x[source, ahead], next_x)
     return d_x
 
 

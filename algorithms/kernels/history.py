@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from aerial.algorithms.kernels.activations import Floats
-from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of
+from aerial.algorithms.kernels.bridge import affine_arrays, affine_gradients, is_fast, rows_of, run_kernel
 from aerial.algorithms.kernels.layout import Layout, Sizes, layout_of
-from aerial.algorithms.kernels.matmul import add_affine_gradients, fetching_product, product, zeros
+from aerial.algorithms.kernels.matmul import BLOCK_ROWS, zeros
+from aerial.algorithms.kernels.sparse import add_sparse_gradients, sparse_product
 from aerial.envs.jit import jit
 
 
@@ -31,7 +32,7 @@ def history_linear(history: History, weight: Tensor, bias: Tensor) -> Tensor:
     if used_end > weight.shape[1]:
         raise ValueError(f"a layer of {weight.shape[1]} inputs was given a history of {used_end}")
     if is_fast(inputs):
-        return _HistoryLinear.apply(history, weight, bias)
+        return run_kernel(_HistoryLinear, history, weight, bias)
     layout = layout_of(sizes, inputs.device)
     by_step = layout.spread(inputs) @ weight[:, state_end:used_end].T.reshape(steps, inputs.shape[1], -1)
     return layout.collect(by_step.cumsum(0)) + torch.addmm(bias, state, weight[:, :state_end].T)
@@ -45,10 +46,12 @@ def _forward(state: Floats, inputs: Floats, sizes: Sizes, weight: Floats, bias: 
         rows, first = slice(begin, begin + size), state_end + step * step_size
         block, next_block = weight[first : first + step_size], weight[first + step_size :][:step_size]
         next_inputs = inputs[begin + size :][:size]
-        fetching_product(inputs[rows], block, before[:size], y[rows], False, next_block, next_inputs)
+        sparse_product(inputs[rows], block, before[:size], y[rows], False, next_block, next_inputs)
         before = y[rows]
         begin += size
-    product(state, weight[:state_end], y, y, False)
+    for first in range(0, len(y), BLOCK_ROWS):
+        rows, ahead = slice(first, first + BLOCK_ROWS), slice(first + BLOCK_ROWS, first + 2 * BLOCK_ROWS)
+        sparse_product(state[rows], weight[:state_end], y[rows], y[rows], False, state[ahead], y[ahead])
 
 
 @jit("void(f4[:, :], f4[:, :], i8[:], f4[:, ::1], f4[:, :], f4[:, :])")
@@ -56,7 +59,11 @@ def _backward(
     state: Floats, inputs: Floats, sizes: Sizes, d_y: Floats, d_weight: Floats, d_bias: Floats
 ) -> None:
     state_end, step_size = state.shape[1], inputs.shape[1]
-    add_affine_gradients(state, d_y, d_weight[:state_end], d_bias, d_y[:0], d_y[:0])
+    for first in range(0, len(d_y), BLOCK_ROWS):
+        rows, next_rows = slice(first, first + BLOCK_ROWS), slice(first + BLOCK_ROWS, first + 2 * BLOCK_ROWS)
+        add_sparse_gradients(
+            state[rows], d_y[rows], d_weight[:state_end], d_bias, state[next_rows], d_y[next_rows]
+        )
     later, end = zeros(sizes[0], d_y.shape[1]), len(d_y)
     for step in range(len(sizes) - 1, -1, -1):
         size, first = sizes[step], state_end + step * step_size
@@ -65,7 +72,7 @@ def _backward(
                 later[row, column] += d_y[end - size + row, column]
         d_block = d_weight[first : first + step_size]
         ahead = d_weight[:first][-step_size:], inputs[: end - size][-sizes[step - 1] :]
-        fetching_product(inputs[end - size : end].T, later[:size], d_block, d_block, False, *ahead)
+        sparse_product(inputs[end - size : end].T, later[:size], d_block, d_block, False, *ahead)
         end -= size
 
 
@@ -74,10 +81,12 @@ class _HistoryLinear(torch.autograd.Function):
     def forward(ctx: Any, history: History, *parameters: Tensor) -> Tensor:
         weight, bias = affine_arrays(parameters)
         y = torch.empty(len(history.inputs), weight.shape[2])
-        ctx.history = state, inputs, sizes = rows_of(history.state), rows_of(history.inputs), history.sizes
+        state, inputs, sizes = rows_of(history.state), rows_of(history.inputs), history.sizes
         assert not isinstance(sizes, Layout)
         _forward(state, inputs, sizes, weight[0], bias[0], y.numpy())
-        ctx.save_for_backward(*parameters)
+        if ctx:
+            ctx.history = state, inputs, sizes
+            ctx.save_for_backward(*parameters)
         return y
 
     @staticmethod

@@ -14,6 +14,7 @@ from aerial.algorithms.kernels.simd import (
     LANES,
     WIDE_LANES,
     columns,
+    columns_by_64,
     double_columns,
     fma,
     if_less,
@@ -30,7 +31,18 @@ BLOCK_ROWS = 192
 _BLOCK_DEPTH = 192
 CACHE_LINE = 16  # floats
 
+# Among the few multiply-adds of a narrow tile, requests to memory would cost a fifth of the time.
+_REQUESTS_FIRST = LANES <= 8
+
 Streams = tuple[int, int, int, int]
+
+
+@jit("i8(i8, i8)", forceinline=True)
+def request_span(address: int, size: int) -> int:
+    """Asks memory for so many bytes, and returns the address after them."""
+    for offset in range(0, size, 64):
+        request(address + offset)
+    return address + size
 
 
 @jit(forceinline=True)
@@ -53,10 +65,14 @@ def _tile(
     c2, c3 = load(start, min(r2, last_start), at), load(start, min(r3, last_start), at)
     c4, c5 = load(start, min(r4, last_start), at), load(start, min(r5, last_start), at)
     address, stride, other_address, other_stride = streams
+    if _REQUESTS_FIRST:
+        address = request_span(address, stride * len(depths))
+        other_address = request_span(other_address, other_stride * len(depths))
     for signed_depth in depths:
-        request(address)
-        request(other_address)
-        address, other_address = address + stride, other_address + other_stride
+        if not _REQUESTS_FIRST:
+            request(address)
+            request(other_address)
+            address, other_address = address + stride, other_address + other_stride
         depth = np.uint64(signed_depth)  # spares Numba's test for a negative index
         factor = load(b, signed_depth, at)
         c0 = fma((a[r0, depth], factor, c0))
@@ -115,26 +131,38 @@ def product(a: Floats, b: Floats, start: Floats, out: Floats, relu: bool) -> Non
     fetching_product(a, b, start, out, relu, out[:0], out[:0])
 
 
+@jit(forceinline=True)
+def _add_rows_at(block: Floats, sums: Floats, at: Any) -> None:
+    column_sums = load(sums, 0, at)
+    for row in range(len(block)):
+        column_sums += load(block, row, at)
+    store(sums, 0, at, column_sums)
+
+
+@jit("void(f4[:, :], f4[:, :])")
+def add_rows(block: Floats, sums: Floats) -> None:
+    """Adds each row of `block`, in order, to the one row of `sums`."""
+    width = block.shape[1]
+    wide_end = width - width % 64
+    for first in range(0, wide_end, 64):
+        _add_rows_at(block, sums, columns_by_64(first, width))
+    for first in range(wide_end, width, LANES):
+        _add_rows_at(block, sums, columns(first, width))
+
+
 @jit("void(f4[:, :], f4[:, :], f4[:, :], f4[:, :], f4[:, :], f4[:, :])")
 def add_affine_gradients(
     x: Floats, d_out: Floats, d_weight: Floats, d_bias: Floats, needed_next: Floats, also_needed: Floats
 ) -> None:
     """For out = x @ weight + bias, with a bias of one row."""
     fetching_product(x.T, d_out, d_weight, d_weight, False, needed_next, also_needed)
-    width = d_out.shape[1]
-    for first in range(0, width, LANES):
-        at = columns(first, width)
-        column_sums = load(d_bias, 0, at)
-        for row in range(len(d_out)):
-            column_sums += load(d_out, row, at)
-        store(d_bias, 0, at, column_sums)
+    add_rows(d_out, d_bias)
 
 
 @jit("void(f4[:, :])")
 def prefetch(block: Floats) -> None:
     """Memory is several times faster asked for all at once than when a product runs into each line."""
-    for offset in range(0, 4 * block.size, 64):
-        request(np.int64(block.ctypes.data) + offset)
+    request_span(block.ctypes.data, 4 * block.size)
 
 
 def padded(size: int, multiple: int) -> int:
@@ -149,10 +177,9 @@ def scratch(rows: int, width: int) -> Floats:
     return memory[skipped : skipped + rows * width].reshape(rows, width)
 
 
-@jit("f4[:, ::1](f4[:, :])")
-def transposed(matrix: Floats) -> Floats:
+@jit("void(f4[:, :], f4[:, ::1])")
+def transpose_into(matrix: Floats, result: Floats) -> None:
     rows, width = matrix.shape
-    result = scratch(width, rows)
     if min(rows, width) < 8 or matrix.strides[1] != 4:
         for column in range(width):
             for row in range(rows):
@@ -161,6 +188,12 @@ def transposed(matrix: Floats) -> Floats:
         for row in range(0, rows, 8):
             for column in range(0, width, 8):
                 transpose_8_by_8(matrix, min(row, rows - 8), min(column, width - 8), result)
+
+
+@jit("f4[:, ::1](f4[:, :])")
+def transposed(matrix: Floats) -> Floats:
+    result = scratch(matrix.shape[1], len(matrix))
+    transpose_into(matrix, result)
     return result
 
 

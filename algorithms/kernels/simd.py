@@ -77,6 +77,7 @@ wide_columns = _columns(Columns(WIDE_LANES, masked=False))
 # For `total`, whose order of additions follows the number of lanes.
 columns_by_16 = _columns(Columns(16, masked=True))
 columns_by_64 = _columns(Columns(64, masked=False))
+columns_up_to_64 = _columns(Columns(64, masked=True))
 
 
 def _address(context: Any, builder: Any, kind: Any, value: Any, row: Any, column: Any) -> Any:
@@ -115,7 +116,18 @@ def store(_: Any, array: Any, row: Any, where: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address, mask = _locate(context, builder, signature, values)
         name = f"llvm.masked.store.v{where.lanes}f32.p0"
-        _call(builder, name, ir.VoidType(), values[3], address, _INT32(4), mask)
+        if not where.masked or "+avx512f" in FEATURES:
+            _call(builder, name, ir.VoidType(), values[3], address, _INT32(4), mask)
+            return
+        # AMD's AVX2 processors take ten times as long over a masked store, even if the mask is full.
+        is_full = builder.icmp_signed(
+            ">=", builder.extract_element(values[2], _INT32(1)), _INT64(where.lanes)
+        )
+        with builder.if_else(is_full, likely=True) as (full, partial):
+            with full:
+                builder.store(values[3], address, align=4)
+            with partial:
+                _call(builder, name, ir.VoidType(), values[3], address, _INT32(4), mask)
 
     return types.void(array, types.int64, where, vector), generate
 
@@ -129,6 +141,21 @@ def request(_: Any, address: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT32(0), _INT32(2), _INT32(1))
 
     return types.void(types.int64), generate
+
+
+@intrinsic
+def nonzero_bits(_: Any, vector: Any) -> Any:
+    """A bit for each of 64 lanes, from the lowest up. NaN is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.fcmp_unordered("!=", values[0], vector.llvm(None)), _INT64)
+
+    return types.uint64(vector), generate
+
+
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:

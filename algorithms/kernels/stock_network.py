@@ -19,6 +19,7 @@ from .gru import Arrays, apply_gates, gate_gradients
 from .layout import Sizes
 from .matmul import add_affine_gradients, fetching_product, product, scratch, transposed, zeros
 from .simd import LANES, columns, load, store
+from .sparse import add_sparse_gradients, sparse_product
 
 _BLOCK_ROWS = 96
 _WEIGHTS = "UniTuple(f4[:, :, ::1], 8)"
@@ -74,9 +75,9 @@ def _forward(x: Floats, sizes: Sizes, weights: Arrays, keep: bool) -> tuple[Any,
             count = _gather(x[rows], is_new[rows], new_x)
             new, from_input = embedded[seen : seen + count], by_slot[first:end]
             seen += keep * count
-            fetching_product(new_x[:count], weights[0][0], weights[1][0], new, True, memory[rows], x[:0])
+            sparse_product(new_x[:count], weights[0][0], weights[1][0], new, True, memory[rows], x[:0])
             projected = from_input if count == end - first else work[:count]
-            fetching_product(new, weights[2][0], weights[3][0], projected, False, x[ahead], outputs[rows])
+            sparse_product(new, weights[2][0], weights[3][0], projected, False, x[ahead], outputs[rows])
             if count < end - first:
                 taken = 0
                 for row in range(end - first):
@@ -138,7 +139,7 @@ def _backward(
             before, d_before, d_after = previous[first:end], carried[first:end], narrow[: end - first]
             d_input, d_memory = input_room[: end - first], memory_room[: end - first]
             add_affine_gradients(memory[rows], d_outputs[rows], sums[6][0], sums[7][0], before, x[:0])
-            product(d_outputs[rows], to_memory, nothing, d_after, False)
+            sparse_product(d_outputs[rows], to_memory, nothing, d_after, False, x[:0], x[:0])
             gate_gradients(before, gates[rows], d_after, d_before, d_input, d_memory)
             depth, their_embedded = width if step else 1, embedded[max(0, seen - _BLOCK_ROWS) : seen]
             add_affine_gradients(before, d_memory, sums[4][0][:depth], sums[5][0], x[rows], their_embedded)
@@ -151,10 +152,10 @@ def _backward(
             count = _gather(x[rows], is_new[rows], new_x)
             new, d_new = embedded[seen - count : seen], narrow[:count]
             seen -= count
-            add_affine_gradients(new, d_input[:count], sums[2][0], sums[3][0], x[:0], x[:0])
+            add_sparse_gradients(new, d_input[:count], sums[2][0], sums[3][0], x[:0], x[:0])
             product(d_input[:count], to_embedded, nothing, d_new, False)
             relu_backward(new, d_new, d_new)
-            add_affine_gradients(new_x[:count], d_new, sums[0][0], sums[1][0], x[:0], x[:0])
+            add_sparse_gradients(new_x[:count], d_new, sums[0][0], sums[1][0], x[:0], x[:0])
 
 
 class _StockNetwork(torch.autograd.Function):

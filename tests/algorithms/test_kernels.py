@@ -22,6 +22,7 @@ from aerial.algorithms.kernels.modules import accelerate, apply_each
 from aerial.algorithms.kernels.products import matmul, monotonic_layer
 from aerial.algorithms.kernels.rmsprop import RMSprop
 from aerial.algorithms.kernels.sparing import only_where
+from aerial.algorithms.kernels.sparse import sparse_product
 from aerial.algorithms.networks import Agent, mlp
 from aerial.algorithms.unroll import unroll
 from aerial.envs.interface import EnvSpec, input_size
@@ -68,6 +69,25 @@ def test_the_product_equals_numpys_and_writes_nowhere_else(rng):
     expected = np.full(frame.shape, 7.0)
     expected[1 : rows + 1, 1 : width + 1] = np.maximum(a.astype(float) @ b + bias, 0)
     np.testing.assert_allclose(frame, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.3, 1])
+@pytest.mark.parametrize("order", "CF")
+def test_leaving_out_zeros_changes_no_bit_and_writes_nowhere_else(rng, share, order):
+    rows, depth, width = rng.integers(14, 80), rng.choice([20, 64, 65, 128, 300]), rng.choice(WIDTHS[-4:])
+    a = np.asarray(rng.normal(size=(rows, depth)) * (rng.random((rows, depth)) < share), np.float32, order)
+    b, start = (rng.standard_normal((size, width), np.float32) for size in (depth, rng.choice([1, rows])))
+    frames, relu = np.full((2, rows + 8, width + 70), 7, np.float32), bool(rng.integers(2))
+    product(a, b, start, frames[0, 1 : rows + 1, 1 : width + 1], relu)
+    sparse_product(a, b, start, frames[1, 1 : rows + 1, 1 : width + 1], relu, b, a[:0])
+    assert frames[0].tobytes() == frames[1].tobytes()
+
+
+def test_a_nan_among_zeros_is_not_left_out():
+    a, b, out = np.zeros((32, 64), np.float32), np.ones((64, 64), np.float32), np.ones((32, 64), np.float32)
+    a[5, 63] = np.nan
+    sparse_product(a, b, out, out, True, a[:0], a[:0])
+    assert np.isnan(out).all(1).tolist() == [row == 5 for row in range(32)]
 
 
 @pytest.mark.parametrize("members", [(), (3,)])

@@ -64,6 +64,15 @@ def test_one_step_episodes_are_fitted_to_their_rewards_without_the_target_networ
     assert learner.loss(batch).item() == pytest.approx(np.mean(errors**2))
 
 
+@pytest.mark.parametrize("name", ["agent.gru.weight_hh", "agent.output.bias", "mixer.b1.weight"])
+def test_a_gradient_hook_can_freeze_a_weight(name):
+    learner = small_learner("qmix")
+    learner.team.get_parameter(name).register_hook(lambda gradient: 0 * gradient)
+    before = {name: each.clone() for name, each in learner.team.named_parameters()}
+    learner.update(episodes_of(load("qmix"), with_state=True))
+    assert [key for key, each in learner.team.named_parameters() if torch.equal(each, before[key])] == [name]
+
+
 def test_the_actor_plays_the_network_that_is_trained():
     golden, learner = load("qmix"), small_learner("qmix")
     actor = Actor(learner.agent, SPEC, size=5)
