@@ -1,6 +1,9 @@
 """One seed gives the same weights and logs on every x86-64 processor with AVX2 and FMA."""
 
+import ctypes
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +54,22 @@ def test_so_does_each_with_every_library_forced_down():
         command, env=os.environ | FORCED_DOWN, cwd=Path(__file__).parents[2], capture_output=True, text=True
     )
     assert done.stdout == f"{len(digests.CASES)} of {len(digests.CASES)} digests match\n", done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("nm"), reason="needs binutils")
+def test_torch_has_no_avx512_kernel_for_the_sums_that_training_takes_from_it():
+    """A processor without AVX-512 would never show such a kernel in a digest."""
+    library = Path(torch.__file__).parent / "lib" / "libtorch_cpu.so"
+    symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--no-sort", library], text=True)
+    loaded = ctypes.CDLL(library)
+    has_own = {
+        name: bool(ctypes.c_void_p.in_dll(loaded, symbol))
+        for symbol, name in re.findall(r" (\w+\d(\w+?)(?:_stub)?_DECLARE_DISPATCH_typeE+6AVX512E)\n", symbols)
+    }
+    assert has_own["exp"]
+    one_kernel = """add addcdiv addcmul arange cumprod cumsum index_put leaky_relu leaky_relu_backward mean
+        mse_backward LayerNormKernel LayerNormBackwardKernel scatter_add sum uniform"""
+    assert [name for name in one_kernel.split() if has_own[name]] == []
 
 
 @pytest.mark.parametrize(
