@@ -9,7 +9,8 @@ from typing import Any
 
 _HARDWARE = r"""
     .*(gpu|cuda|cudnn|device|cpu|slurm|hostname).* | (?!.*rollout).*thread.* | (n|num|max)_?(workers|cores)
-    | (.*_)?(host|machine|server|port|pid|mps|tpu)(_(id|name))? | local_rank | node_?(name|list) | pin_memory
+    | ((.*_)?(host|server|port|mps|tpu)|machine|pid)(_(id|name))?
+    | local_rank | node_?(name|list) | pin_memory
 """
 _LOGGING = r"""
     .*(wandb|tensorboard|mlflow|neptune|verbos).* | (use|no)_(tb|comet) | tb_log.* | debug(_mode)?
@@ -29,6 +30,8 @@ _PATH = re.compile(
 )
 _PATH_VALUE = re.compile(r"(/|~/|\.\.?[/\\]|[A-Za-z]:[/\\])\S")
 _INPUT = re.compile(r"pre_?train|(^|_)(load|resume|restore|init|teacher|expert|demo|dataset|offline)")
+_AMOUNT = re.compile(r"(^|_)per_(gpu|cuda|device|cpu|core|thread|worker|host|node)")
+_RESOURCE = re.compile(r"(^|_)(gpus?|cpus?|cores|threads|mem|memory|jobs|runs|tasks|ntasks)_per_")
 _LONGEST_KEY = 200  # The patterns take more than linear time.
 
 
@@ -60,6 +63,8 @@ def is_incidental(key: str, value: Any, seed: int) -> bool:
     if key == "name" or names_an_input(key, value):
         return False
     spellings = _spellings(key)
+    if _AMOUNT.search(spellings[0]) and not _RESOURCE.search(spellings[1]):  # such as batch_size_per_gpu
+        return False
     return (
         _is_path(key, value)
         or any(map(_ALWAYS.fullmatch, spellings))

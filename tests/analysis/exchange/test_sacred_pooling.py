@@ -37,6 +37,7 @@ def test_the_gpu_that_a_seed_ran_on_does_not_split_its_cell(tmp_path):
             "CUDA_VISIBLE_DEVICES": "2",
         },
         {"device": "cuda:1", "n_threads": 4, "thread_num": 4, "hostname": "node7", "slurm_job_id": 12},
+        {"gpus_per_node": 4, "cpus_per_worker": 2, "machine": "rack3", "pid": 77},
         {"log_dir": "a", "logdir": "a", "resultsPath": "a", "output_folder": "a", "anything": "/home/me/a"},
         {"note": "again", "Notes": 2, "comments": "x", "remarks": "x", "tags": ["a"], "exp_name": "x"},
         {"use_wandb": True, "wandb.entity": "me", "run_id": 3, "timestamp": 1.5, "torch_seed": 7},
@@ -50,6 +51,7 @@ def test_keys_that_only_sound_like_them_still_count():
     config = {
         "log_std": -1, "use_path": True, "label_smoothing": 0.1, "n_rollout_threads": 8, "direction": "up",
         "pretrained_path": "/models/a", "noise_seed": 3, "n_nodes": 4, "profile": "hard",
+        "batch_size_per_gpu": 8, "per_device_batch_size": 8, "reward_machine": True, "use_pid": True,
     } | dict.fromkeys(KNOWN - {"seed"}, "1")  # fmt: skip
     assert [key for key, value in config.items() if is_incidental(key, value, seed=7)] == []
 
