@@ -130,6 +130,17 @@ def settled_defaults(algorithm: str) -> dict[str, list[Any]]:
     }
 
 
+def unclaimed_defaults() -> dict[str, Any]:
+    """The defaults of added settings whose group no algorithm names, although its code may read them."""
+    claimed = {
+        None,
+        "smac",
+        DEC_TIGER,
+        *(group for each in ALGORITHMS.values() for group in each.groups.split()),
+    }
+    return {name: _DEFAULTS[name] for name in UNSETTLED if _GROUPS[name] not in claimed}
+
+
 def _valid_values(name: str) -> str:
     field = _FIELDS[name]
     if name == "backend":

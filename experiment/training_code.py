@@ -1,13 +1,14 @@
 """The code that trains: the part that all algorithms share, and each one's own."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..envs.edits import Hashes, edits, find_module, is_within, reachable
 from ..envs.syntax import short_hash
 from ..envs.versions import WITHOUT_EFFECT
 from .registry import ALGORITHMS
-from .settings import settled_defaults
+from .settings import settled_defaults, unclaimed_defaults
 
 _TRAINING = "aerial.algorithms.run._train"
 _GPU_ONLY = "aerial.algorithms.gpu"
@@ -54,17 +55,22 @@ def shared_hashes(on_gpu: bool) -> Hashes:
     return reachable([_TRAINING], lambda module: _is_ours(module, on_gpu))
 
 
+def _default_hashes(defaults: Mapping[str, object]) -> Hashes:
+    return {f"the default of {name}": short_hash(repr(value)) for name, value in defaults.items()}
+
+
 def algorithm_hashes(algorithm: str, on_gpu: bool) -> Hashes:
     builder = ALGORITHMS[algorithm].builder.replace(":", ".")
     found = reachable([builder], lambda module: _is_ours(module, on_gpu) or _is_users(module, builder))
     own = {name: value for name, value in found.items() if name not in shared_hashes(on_gpu)}
     # A run's path and its captions name only departures, so an edited default would pass for the paper's.
-    for name, values in settled_defaults(algorithm).items():
-        own[f"the default of {name}"] = short_hash(repr(values))
+    own |= _default_hashes(settled_defaults(algorithm))
     return own | {f"the builder of {algorithm}": short_hash(builder)}
 
 
 @functools.cache
 def training_edits(algorithm: str, on_gpu: bool) -> tuple[Hashes, Hashes]:
     """What differs from the release in the shared code, and in the algorithm's own."""
-    return edits(shared_hashes(on_gpu)), edits(algorithm_hashes(algorithm, on_gpu))
+    shared, own = edits(shared_hashes(on_gpu)), edits(algorithm_hashes(algorithm, on_gpu))
+    # Only code that is not the release's can read an added setting.
+    return shared, edits(own | _default_hashes(unclaimed_defaults())) if shared or own else own

@@ -87,6 +87,17 @@ def test_a_users_algorithm_is_followed_into_the_modules_beside_it(tmp_path):
     assert found[0] == found[1] != found[2]
 
 
+def test_an_added_setting_counts_although_no_algorithm_names_its_group(tmp_path):
+    copy, runs = SourceCopy(tmp_path), [RUNS["qmix 3m"], RUNS["mappo 3m"]]
+    copy.zero_the_loss()
+    copy.replace(
+        "experiment/settings.py", "    ppo_epochs:", r'    bonus: int = _setting(1, "", "mine")\n\g<0>'
+    )
+    before = paths(copy, runs)
+    copy.replace("experiment/settings.py", r'1(, "", "mine")', r"2\1")
+    assert [old == new for old, new in zip(before, paths(copy, runs), strict=True)] == [False, True]
+
+
 @pytest.mark.slow
 def test_the_checked_in_hashes_are_those_of_this_code():
     released = json.loads(RELEASED.read_bytes())
