@@ -6,7 +6,7 @@ from typing import get_args
 
 from aerial.analysis.selection import DAMAGE_REMEDY, damage
 from aerial.envs.errors import UserError
-from aerial.experiment import costs
+from aerial.experiment import costs, machine_speed
 from aerial.experiment.identity import misplacement, run_path
 from aerial.experiment.plan import RUNS_FOLDER, Plan
 from aerial.experiment.progress import RunStatus, State, run_status, steps_and_seconds
@@ -45,6 +45,14 @@ class Status:
     def runs(self, *states: State) -> list[RunSettings]:
         return [run for run, status in self.statuses.items() if status.state in states]
 
+    def _is_timed(self) -> bool:
+        """Whether anything tells this machine's speed."""
+        begun = (self.folders[run] for run in self.runs("done", "running", "interrupted", "failed"))
+        probes = set(map(machine_speed.probe_of, self.plan.runs))
+        return any(steps_and_seconds(folder)[0] for folder in begun) or all(
+            map(machine_speed.slowdown, probes)
+        )
+
     def seconds_left(self) -> dict[RunSettings, float]:
         """Each unfinished run's estimate, scaled by how fast the runs so far have been on this machine."""
         done = self.runs("done")
@@ -64,6 +72,8 @@ class Status:
         left = self.seconds_left().values()
         if not left:
             return "Every run is done."
+        if not self._is_timed():
+            return "Time left: unknown until a run is under way, or `aerial plan` has timed this machine."
         line = f"Time left: about {duration(sum(left))} on one core"
         if (running := len(self.runs("running"))) > 1:
             line += f", or {duration(max(sum(left) / running, max(left)))} with {running:,} at a time as now"

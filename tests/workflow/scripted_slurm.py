@@ -30,7 +30,7 @@ def sbatch(cluster):
     if steps := cluster.get("steps"):
         Path("runs", run).mkdir(parents=True, exist_ok=True)
         Path("runs", run, "evaluations.csv").write_text(f"env_steps,seconds\n{steps[len(jobs) - 1]},1\n")
-    if state in ("COMPLETED", "FORGOTTEN"):
+    if state in ("COMPLETED", "FORGOTTEN", "PENDING|JobHeldAdmin"):
         marker = Path(".workflow/trained", run)
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
@@ -45,6 +45,8 @@ def squeue(cluster):
         job["seen"] = True
         if job["state"] not in (None, "FORGOTTEN"):
             print(f"{number}|{job['state']}")
+        if job["state"] == "PENDING|JobHeldAdmin":
+            job["state"] = "COMPLETED"
 
 
 def scancel(cluster):

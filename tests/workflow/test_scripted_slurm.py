@@ -137,7 +137,9 @@ def test_a_job_asks_for_its_run_its_two_snakemakes_and_its_gpu(cluster):
     assert "--gpus=1" in cluster["calls"][0]
 
 
-def test_a_job_that_may_yet_start_is_left_to_wait():
+def test_a_job_that_may_yet_start_is_left_to_wait(cluster):
+    said = cluster.run(seeds=2, endings=["PENDING|JobHeldAdmin"] * 2)
+    assert said.count("Slurm keeps a job waiting: JobHeldAdmin") == 1 and len(cluster["jobs"]) == 2
     for reason in ("Priority", "QOSMaxJobsPerUserLimit", "AssocGrpCpuLimit", "PartitionDown"):
         assert not JobState("PENDING", reason, "short").never_starts
     assert not JobState("PENDING", "PartitionTimeLimit", "short,long").never_starts

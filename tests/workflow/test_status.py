@@ -2,7 +2,7 @@ import pytest
 from filelock import FileLock
 
 from aerial.envs.errors import UserError
-from aerial.experiment import costs
+from aerial.experiment import costs, machine_speed
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import load_plan
 from aerial.workflow.status import Status
@@ -42,6 +42,13 @@ def test_time_left_follows_the_speed_so_far(tmp_path, plan):
     log.write_text(log.read_text() + "500,500,90,58,5")  # A row that is still being written.
     left = Status(plan, tmp_path).seconds_left().values()
     assert [seconds - costs.START_SECONDS for seconds in left] == pytest.approx([60] + [100] * 6)
+
+
+def test_time_left_is_never_that_of_another_machine(tmp_path, plan, monkeypatch):
+    monkeypatch.setattr(machine_speed, "slowdown", lambda _: None)
+    assert "Time left: unknown" in Status(plan, tmp_path).describe(False)
+    plant(tmp_path, plan.runs[0], seconds=100)
+    assert "Time left: about 12 min" in Status(plan, tmp_path).describe(False)
 
 
 def test_a_finished_run_with_damaged_evaluations_is_named(tmp_path, plan):

@@ -181,6 +181,8 @@ class SlurmExecutor(Executor):
             self._room_expected_at = time.monotonic()
             found = (states or {}).get(number := str(job_info.external_jobid))
             if states is None or self._stopping or (found and not (found.ended or found.never_starts)):
+                if found and found.is_held_back:
+                    self._tell_once(f"Slurm keeps a job waiting: {found.reason}")
                 yield job_info
             else:
                 made_room = True

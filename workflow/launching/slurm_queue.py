@@ -34,6 +34,11 @@ class JobState(NamedTuple):
         return self.failed or self.state in ("COMPLETED", "PREEMPTED")
 
     @property
+    def is_held_back(self) -> bool:
+        """It waits for more than its turn, such as a hold, a limit or a partition that is down."""
+        return self.state == "PENDING" and self.reason not in ("", "None", "Priority", "Resources")
+
+    @property
     def never_starts(self) -> bool:
         """With several partitions, the reason is that of only one."""
         return (
