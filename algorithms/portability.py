@@ -32,7 +32,7 @@ PORTABLE = frozenset((_EXACT + _ONE_KERNEL).split())
 
 class _Audit(TorchDispatchMode):
     def __init__(self, found: set[str]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._found = found
 
     @classmethod

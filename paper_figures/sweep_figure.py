@@ -91,7 +91,7 @@ def _map_notes(divisors: pd.DataFrame, cells: pd.DataFrame) -> str:
     if divisors["backend"].nunique() > 1:
         names = names + " (" + divisors["backend"].map(BACKEND_LABELS) + ")"
     rows = [
-        scope.listed(f"{names[row]} {divisor:.3f}" for row, divisor in own.items())
+        scope.listed(map("{} {:.3f}".format, names.loc[own.index], own, strict=True))
         for _, own in won.groupby(GROUP)["divisor"]
     ]
     notes = {

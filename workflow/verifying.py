@@ -16,7 +16,8 @@ def verify_runs(root: Path, steps: int | None, sample: int | None) -> bool:
     folders = find_runs(root)
     if not folders:
         raise UserError(f"{root} holds no runs")
-    checkable, excused = [], defaultdict(list)
+    checkable: list[Path] = []
+    excused: dict[str, list[Path]] = defaultdict(list)
     for folder in folders:
         try:
             reason = obstacle(read_record(folder))

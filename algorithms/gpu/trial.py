@@ -83,6 +83,7 @@ def obstacle(learner: Learner) -> str | None:
         if getattr(getattr(learner, method), "__func__", None) is not getattr(ValueLearner, method):
             return f"it has its own `{method}`"
     on_gpu = learner.device.type == "cuda"
+    recorders: list[Callable[[], Callable[[Work], Work]]]
     recorders = [lambda: _without_waiting, Recorder] if on_gpu else [lambda: lambda work: work]
     with torch.random.fork_rng([learner.device] if on_gpu else []):
         try:

@@ -45,7 +45,7 @@ def exponentiate(values: Floats) -> None:
 
 
 @jit("f8(f8)")
-def log(x: float) -> float:
+def log(x: float | np.float32) -> float:
     """Of one positive number, to about 1e-9. The C library's depends on its version and on the processor."""
     fraction, exponent = math.frexp(x)
     if fraction < 0.7:

@@ -121,5 +121,6 @@ class _MonotonicLayer(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
         refuse_second_derivatives()
-        d_x, d_weights = _monotonic_backward(*map(rows_of, ctx.saved_tensors), rows_of(gradient))
+        x, weights = map(rows_of, ctx.saved_tensors)
+        d_x, d_weights = _monotonic_backward(x, weights, rows_of(gradient))
         return torch.from_numpy(d_x), torch.from_numpy(d_weights), gradient

@@ -96,7 +96,7 @@ def _shares(claim: Claim, cells: pd.DataFrame) -> Iterator[Comparison]:
         if known.any() or not len(known):
             policies = runs.policies[known]
             hits = Counted(runs.seeds[known], (policies == claim.policy).astype(float), policies, (0, 1))
-            side = cell.assign(counted=[hits], n=len(policies))
+            side = cell.assign(counted=pd.Series([hits], cell.index, object), n=len(policies))
             yield Comparison(f"share of seeds, {algorithm_label(str(name))}", (side,), bound=0.5)
 
 

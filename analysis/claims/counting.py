@@ -33,7 +33,7 @@ def counted_runs(seeds: pd.DataFrame, cells: pd.DataFrame) -> dict[tuple[str, in
     keys = zip(cells["experiment"], cells["cell"], strict=True)
     found = {}
     for key, low, high in zip(keys, *possible_range(cells), strict=True):
-        own = places[key]
+        own = np.asarray(places[key])
         own = own[np.logical_and.accumulate(diverged[own] | ~np.isnan(score[own]))]
         scores = np.where(diverged[own], low, score[own]).clip(low, high)
         found[key] = Counted(seed[own], scores, np.where(diverged[own], "diverged", policy[own]), (low, high))

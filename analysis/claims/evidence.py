@@ -61,7 +61,8 @@ def weigh(
     support, doubt = float(log_wealth(scores.ravel(), mark)), float(log_wealth(1 - scores.ravel(), 1 - mark))
     low, high = np.sort(worst + np.array([least, most]) * (best - worst), axis=0)
     effect = rounds.mean(axis=1).cumsum()[looks - 1] / looks
-    return Evidence(looks, effect, low, high, verdict, *np.exp(-np.maximum([support, doubt], 0)), support)
+    p_for, p_against = np.exp(-np.maximum([support, doubt], 0))
+    return Evidence(looks, effect, low, high, verdict, p_for, p_against, support)
 
 
 def weigh_usual_run(rounds: Floats, bound: float, above: bool = True, among: int = 1) -> Evidence:

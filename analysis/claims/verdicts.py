@@ -199,7 +199,9 @@ def judge_claims(
 ) -> Judgement:
     """On the paper's claims, unless others are given. Each sees only the cells that it names."""
     counted = list(counted_runs(seeds, cells).values())
-    cells = cells.assign(counted=counted, n=[len(runs.scores) for runs in counted])
+    cells = cells.assign(
+        counted=pd.Series(counted, cells.index, object), n=[len(runs.scores) for runs in counted]
+    )
     tables: dict[str, list[Row]] = defaultdict(list)
     blank = dict.fromkeys(_TEXT, "") | {"in_part": False}
     for claim in paper_claims() if claims is None else claims:

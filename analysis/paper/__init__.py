@@ -56,7 +56,8 @@ def sweep(parameter: str) -> pd.DataFrame:
     drawn = drawn[drawn["parameter"].str.lower() == parameter]
     drawn["panel"] = drawn["figure"].str[-1].map({"a": "paper_mean", "b": "paper_maps_best"})
     points = drawn.pivot_table("value", ["algorithm", "setting"], "panel", sort=False).reset_index()
-    return points.assign(**{"phi": PHI, "k": K, parameter: points.pop("setting")}).astype({"k": int})
+    settings = points.pop("setting")
+    return points.assign(phi=PHI, k=K).assign(**{parameter: settings}).astype({"k": int})
 
 
 @functools.cache
@@ -72,7 +73,7 @@ def grid() -> dict[tuple[str, str, float, float], int]:
     sweep = [(phi, K) for phi in swept("phi")] + [(PHI, k) for k in swept("k")]
     battles = [*itertools.product(algorithms, [(0, 0), (PHI, K)]), *itertools.product(robust, sweep)]
     return {(name, DEC_TIGER, 0.0, 0.0): DEC_TIGER_SEEDS for name in algorithms} | {
-        (name, env, *setting): SEEDS for name, setting in battles for env in MAPS
+        (name, env, phi, k): SEEDS for name, (phi, k) in battles for env in MAPS
     }
 
 

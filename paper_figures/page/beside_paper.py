@@ -93,7 +93,7 @@ def _sweep_tables(scores: Scores, along: str) -> Iterator[Table]:
     )
     tags = captions.variant_tags(sweep_figure.points_along(scores, along))
     ours["source"] = [
-        sources[row.backend, row.algorithm] + tags[str(row.variant)] for row in ours.itertuples()
+        sources[str(row.backend), str(row.algorithm)] + tags[str(row.variant)] for row in ours.itertuples()
     ]
     for name, heading in {"mean": "Normalised win rate", "maps_best": "Maps best"}.items():
         both = [

@@ -26,7 +26,7 @@ class Axis:
 def axis(label: str, low: float, high: float, whole: bool = False) -> Axis:
     """With round ticks. `whole` is for counts."""
     high = high if high > low else low + 1
-    values = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high).round(9)
+    values = np.round(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high), 9)
     texts = {value: short_count(value + 0.0).replace("-", "−") for value in values if low <= value <= high}
     return Axis(label, low, high, texts)
 

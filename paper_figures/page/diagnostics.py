@@ -48,7 +48,8 @@ def authors_code() -> dict[str, str]:
         text = interval_text(mean, mean - half_width, mean + half_width, 1)
         found["theirs" if code == "authors" else "ours"] = f"{text} over {len(returns)} seeds"
     drawn = paper.curves("figure3").set_index(["algorithm", "step"])[paper.COLUMNS].to_dict("index")
-    return found | {"paper": interval_text(*drawn["aerial", _COMPARED_AT_STEP].values(), digits=1)}
+    mean, low, high = drawn["aerial", _COMPARED_AT_STEP].values()
+    return found | {"paper": interval_text(mean, low, high, 1)}
 
 
 def _estimate(row: dict[Any, Any]) -> str:
