@@ -48,9 +48,9 @@ def first_observations(map_name: str, k: int, episodes: int) -> tuple[NDArray[np
 
 def principal_components(points: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The points on their first two components, and the share of the variance that each explains."""
-    points = points[:, np.ptp(points, axis=0) > 0]  # Most features have yet to vary.
-    centred = points - points.mean(axis=0, dtype=np.float64)
-    scatter = centred.T @ centred
+    centred = points.compress(np.ptp(points, axis=0) > 0, axis=1)  # Many features have yet to vary.
+    centred -= centred.mean(axis=0, dtype=np.float64)
+    scatter = (centred.T @ centred).astype(np.float64)
     variances, directions = eigh(scatter, subset_by_index=(len(scatter) - 2, len(scatter) - 1))
     # A component's sign is arbitrary; fixing it gives the same picture on every machine.
     directions *= np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])

@@ -3,15 +3,11 @@
 from importlib import import_module
 from pathlib import Path
 
-from aerial.analysis.collection import Collection, collect_runs
-from aerial.analysis.scores import score_runs
-from aerial.paper_figures.page import write_index
-from aerial.paper_figures.report_folder import (
-    ITEMS_FROM_MODELS,
-    ITEMS_FROM_RUNS,
-    check_destination,
-    mark_report,
-)
+from ..analysis.collection import Collection, collect_runs
+from ..analysis.scores import score_runs
+from .model_items import write_model_items
+from .page import write_index
+from .report_folder import ITEMS_FROM_RUNS, check_destination, mark_report
 
 
 def write_report(
@@ -27,7 +23,6 @@ def write_report(
     mark_report(Path(out))
     for name in ITEMS_FROM_RUNS:
         import_module(f"{__package__}.{name}").write(scores, Path(out))
-    for name in ITEMS_FROM_MODELS:
-        import_module(f"{__package__}.{name}").write(Path(out))
+    write_model_items(Path(out))
     write_index(collection, scores, Path(out))
     return collection

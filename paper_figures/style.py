@@ -84,6 +84,8 @@ def save_figure(figure: Figure, out: Path, name: str, caption: str, data: pd.Dat
         engine.execute(figure)
     figure.set_layout_engine(None)
     figure.savefig(out / f"{name}.png", pil_kwargs={"compress_level": 3})
-    figure.savefig(out / f"{name}.pdf", metadata={"CreationDate": None})
+    # Embedding a TrueType font is slow, and no publisher sees a figure that only says "not run".
+    with mpl.rc_context({} if figure.axes else {"pdf.fonttype": 3}):
+        figure.savefig(out / f"{name}.pdf", metadata={"CreationDate": None})
     if data is not None:
         write_csv(data, out / f"{name}.csv")

@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 
 from aerial.envs.battle import Snapshot, UnitView
 from aerial.envs.maps import MAP_NAMES, load_map
-from aerial.paper_figures import figure1, figure2, table2
+from aerial.paper_figures import figure1, figure2, model_items, table2
 from aerial.paper_figures.battle_gif import write_gif
 from aerial.paper_figures.battle_picture import ALLY_COLOUR, ENEMY_COLOUR, draw_terrain
 from aerial.paper_figures.style import new_figure
@@ -32,6 +32,29 @@ def test_table_2_equals_the_papers(tmp_path):
     assert pd.read_csv(tmp_path / "table2.csv").to_numpy().tolist() == ours_beside_papers
     text = (tmp_path / "table2.md").read_text(encoding="utf-8")
     assert "| listen | listen | −2 | −2 | **−2** |" in text and "Every value equals the paper's" in text
+
+
+def test_kept_items_are_made_again_after_an_edit_or_damage_and_only_then(tmp_path, monkeypatch):
+    source, out, made, write = tmp_path / "code" / "units.toml", tmp_path / "out", [], table2.write
+    source.parent.mkdir()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(model_items, "_SOURCES", [source.parent])
+    monkeypatch.setattr(model_items, "ITEMS_FROM_MODELS", ["table2"])
+    monkeypatch.setattr(table2, "write", lambda folder: made.append(write(folder)))
+
+    def report(code):
+        source.write_text(code)
+        model_items.write_model_items(out)
+        files = {file.name: file.read_bytes() for file in out.iterdir()}
+        for file in out.iterdir():
+            file.unlink()
+        return files, len(made)
+
+    files, _ = report("damage = 6")
+    assert [report("damage = 6"), report("damage = 9")] == [(files, 1), (files, 2)]
+    for kept in tmp_path.glob("figures/*.zip"):
+        kept.write_bytes(kept.read_bytes().replace(b"listen", b"LISTEN"))
+    assert report("damage = 9") == (files, 3)
 
 
 def test_figure_1_lies_inside_its_page(tmp_path):

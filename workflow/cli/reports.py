@@ -1,5 +1,6 @@
 """Commands that write reports."""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +29,9 @@ def report(
     ] = False,
 ) -> None:
     """Write the tables, figures and report from run folders. Never trains."""
-    gc.disable()  # Nearly all that this makes lives to the end, so collecting would only cost time.
+    # Nearly all that this makes lives to the end, so collecting often, or at exit, would only cost time.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     from aerial.paper_figures.report import write_report
 
     print(write_report(runs_dir, out, config, partial).progress)
