@@ -1,12 +1,14 @@
 """Where the simulator that played some runs is known to differ from StarCraft II."""
 
 import functools
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from ..envs.maps import first_alike
 from ..envs.versions import split_version
+from .scope import joined
 
 
 @functools.cache
@@ -22,9 +24,9 @@ def missed_figures(cells: pd.DataFrame) -> str:
         (env, first_alike(env, split_version(version)[0]))
         for env, version in zip(simulated["env"], simulated["backend_version"], strict=True)
     }
-    missed = [
-        "on {map}, the {measure} is {simulator} here and {real} in the game".format_map(row)
-        for row in _misses()
-        if (row["map"], first_alike(row["map"], row["version"])) in played
-    ]
-    return f"The simulator is known to differ: {'; '.join(missed)}." if missed else ""
+    missed = defaultdict(list)
+    for row in _misses():
+        if (row["map"], first_alike(row["map"], row["version"])) in played:
+            missed[row["measure"]].append("{simulator} against {real} on {map}".format_map(row))
+    figures = "; ".join(f"the {measure} is {joined(values)}" for measure, values in missed.items())
+    return figures and f"Simulator against StarCraft II: {figures}."

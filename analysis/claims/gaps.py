@@ -54,7 +54,8 @@ def limits(claim: Claim, cells: pd.DataFrame) -> list[str]:
         own = cells[cells["experiment"] == claim.experiment]
         expected = {name: {value} for name, value in PAPER_SETTING.items()}
         if claim.along:
-            expected[claim.along] = paper.swept(claim.along)
+            values = paper.swept(claim.along)
+            expected[claim.along] = {min(values), max(values)} if claim.test == "falling" else values
         found += [
             f"at {SYMBOLS[name]} = {scope.listed(f'{value:g}' for value in sorted(own[name]))}"
             for name in HELD

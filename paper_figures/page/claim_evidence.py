@@ -18,7 +18,7 @@ from .chart import Axis, Chart, Key, Panels, axis
 
 _KEY = ["claim", "backend", "number"]
 _SIDE_COLOURS = ("#0072B2", "#D55E00")
-_ROW_HEIGHT = 105
+_ROW_HEIGHT = 130
 Rows = list[dict[Any, Any]]
 
 
@@ -66,7 +66,7 @@ def _dots(sides: list[dict[str, Rows]]) -> Chart:
         for lane, (side, colour) in enumerate(zip(sides, _SIDE_COLOURS, strict=False)):
             runs = side[place]
             # Spread over the lane, so that equal scores do not hide each other.
-            heights = -row - 0.36 - 0.33 * lane - 0.26 * (np.arange(len(runs)) + 0.5) / len(runs)
+            heights = -row - 0.36 - 0.29 * lane - 0.22 * (np.arange(len(runs)) + 0.5) / len(runs)
             chart.dots([run["score"] for run in runs], heights, colour, kind="runs")
     return chart
 

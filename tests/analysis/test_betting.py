@@ -43,6 +43,22 @@ def test_maps_that_favour_opposite_sides_give_few_false_verdicts_on_their_averag
     assert max(calibration.ever_settled(wins.astype(float))) <= ALLOWED
 
 
+def test_one_of_seven_equal_rivals_seldom_contradicts_a_claim_that_is_looked_at_after_every_seed():
+    own, *rivals = np.random.default_rng(0).random((8, TRIALS, 20))
+    losses = (np.array(rivals) > own).cumsum(axis=-1).max(axis=0)
+    fewest = [
+        next(
+            (lost for lost in range(seeds + 1) if verdict_after(lost, seeds - lost) == "contradicted"), np.inf
+        )
+        for seeds in range(1, 21)
+    ]
+    assert 0 < (losses >= fewest).any(axis=1).mean() <= 0.025
+
+
+def verdict_after(lost, won):
+    return weigh_usual_run(np.repeat([-1.0, 1.0], [lost, won])[:, None], 0, among=7).verdict
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_a_verdict_its_interval_and_its_p_values_agree(seed):
     rng = np.random.default_rng(seed)

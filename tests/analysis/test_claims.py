@@ -65,6 +65,7 @@ def test_one_lost_map_contradicts_best_on_each_map_but_not_the_average(grid):
 def test_a_trend_compares_the_ends_of_its_range(grid):
     claims = verdicts(grid, 0.9 - 10 * grid.runs["phi"] ** 2 - grid.runs["k"] / 100)
     assert claims.loc[["falls_with_phi", "falls_with_k"], "effect"].tolist() == pytest.approx([-0.4, -0.15])
+    assert not claims["wording"].str.contains("at [φK] =").any()
 
 
 def test_a_grid_that_nobody_wins_settles_no_mean(grid):
@@ -213,8 +214,7 @@ def test_the_maps_and_settings_that_finish_first_decide_nothing(grid):
 )
 def test_a_figure_that_the_simulator_misses_stands_beside_each_verdict_on_that_map(tmp_path, fields, missed):
     likeness = attention_claims(tmp_path, **fields)["likeness"].item()
-    assert ("on 2c_vs_64zg" in likeness and "0.42 here and 0.94 in the game" in likeness) == missed
-    assert bool(likeness) == missed
+    assert "0.42 against 0.94 on 2c_vs_64zg" in likeness if missed else not likeness
 
 
 def test_exact_claims_and_policies(tmp_path):

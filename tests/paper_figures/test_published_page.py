@@ -75,7 +75,7 @@ def test_runs_of_an_earlier_simulator_say_so_and_name_the_figures_that_it_missed
     scores = score_runs(collection)
     limits = verdict_summary.limits(collection, scores)
     assert limits["Earlier simulator"].startswith("Some ran on version 1;")
-    assert "on 5m_vs_6m, the win rate of agents trained in the game is 0.39 here" in limits["Likeness"]
+    assert "agents trained in the game is 0.39 against 0.60 on 5m_vs_6m" in limits["Likeness"]
     assert limits["Likeness"] in captions.protocol(scores.cells)
 
 
