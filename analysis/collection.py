@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aerial.analysis.selection import FINISHED, SOURCE, Run, select_runs
-from aerial.analysis.versions import is_simulated, with_messy_edit
-from aerial.envs import backend_version
-from aerial.envs.errors import UserError
-from aerial.experiment.identity import is_current
-from aerial.experiment.plan import Plan, load_plan
-from aerial.experiment.run_folder import EVALUATION_COLUMNS, OWN_ORIGIN
-from aerial.experiment.settings import COORDINATES, DEC_TIGER, departures
+from ..envs import backend_version
+from ..envs.errors import UserError
+from ..experiment.identity import is_current
+from ..experiment.plan import Plan, load_plan
+from ..experiment.run_folder import EVALUATION_COLUMNS, OWN_ORIGIN
+from ..experiment.settings import COORDINATES, DEC_TIGER, departures
+from .selection import FINISHED, SOURCE, Run, select_runs
+from .versions import is_simulated, with_messy_edit
 
 _SETTINGS = ["algorithm", "env", "backend", "phi", "k", "steps", "departures"]
 _CODE = [*SOURCE, "algorithm_edit"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from aerial.envs.errors import UserError
-from aerial.experiment.run_folder import EVALUATION_COLUMNS, EVALUATIONS
+from ..envs.errors import UserError
+from ..experiment.run_folder import EVALUATION_COLUMNS, EVALUATIONS
 
 Floats = NDArray[np.float64]
 Log = dict[str, Floats]

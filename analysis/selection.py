@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from aerial.analysis.evaluations import Log, read_evaluations
-from aerial.envs.errors import UserError
-from aerial.experiment.identity import misplacement, run_path, version_order
-from aerial.experiment.plan import Plan
-from aerial.experiment.run_folder import EVALUATIONS, OWN_ORIGIN, RunRecord, find_runs, read_record
-from aerial.experiment.settings import DEC_TIGER, RunSettings
+from ..envs.errors import UserError
+from ..experiment.identity import misplacement, run_path, version_order
+from ..experiment.plan import Plan
+from ..experiment.run_folder import EVALUATIONS, OWN_ORIGIN, RunRecord, find_runs, read_record
+from ..experiment.settings import DEC_TIGER, RunSettings
+from .evaluations import Log, read_evaluations
 
 FINISHED = "finished"
 DAMAGE_REMEDY = "Restore it, or delete the run's folder to train it again"

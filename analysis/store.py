@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aerial.experiment.run_folder import write_atomically
+from ..experiment.run_folder import write_atomically
 
 
 def save(value: Any, path: Path) -> None:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Polyline
 
-from aerial.paper_figures.style import INK, MUTED, PAGE_WIDTH, new_figure, save_figure
+from .style import INK, MUTED, PAGE_WIDTH, new_figure, save_figure
 
 _AGENT, _ATTENTION, _MIXER = "#D3E7F5", "#FBE9C4", "#CFEBE0"
 _WIDTH, _HEIGHT = 135, 62

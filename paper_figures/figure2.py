@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from aerial.envs import make_batch
-from aerial.envs.battle import Battles
-from aerial.envs.battle.uniform_policy import uniform_actions
-from aerial.envs.maps import load_map
-from aerial.paper_figures import battle_picture as picture
-from aerial.paper_figures.style import PAGE_WIDTH, new_figure, save_figure
+from ..envs import make_batch
+from ..envs.battle import Battles
+from ..envs.battle.uniform_policy import uniform_actions
+from ..envs.maps import load_map
+from . import battle_picture as picture
+from .style import PAGE_WIDTH, new_figure, save_figure
 
 MAPS = ("10m_vs_11m", "3s_vs_5z")
 RANDOM_STEPS = (0, 10)

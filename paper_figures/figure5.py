@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from aerial.paper_figures import sweep_figure
+from . import sweep_figure
 
 write = partial(sweep_figure.write, name="figure5", along="phi")

@@ -115,6 +115,13 @@ def test_unlike_runs_are_not_compared_and_the_claim_says_why(tmp_path, rival, di
     assert claim.reason.endswith(f"differ in {difference}.")
 
 
+def test_maps_of_two_simulators_are_not_averaged(tmp_path):
+    attention_claims(tmp_path, env="3s5z", backend_version="1")
+    claim = attention_claims(tmp_path, env="5m_vs_6m", backend_version="99").iloc[0]
+    assert claim[["pairs", "source"]].tolist() == [15, "simulator version 99, not StarCraft II"]
+    assert claim["in_part"] and "3s5z," in claim["missing"]
+
+
 def test_each_backend_has_its_own_verdict(tmp_path):
     attention_claims(tmp_path)
     wording = attention_claims(tmp_path, backend="sc2").set_index("backend")["wording"]

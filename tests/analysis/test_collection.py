@@ -8,6 +8,7 @@ from aerial.analysis import scope
 from aerial.analysis.collection import Collection, collect_runs, load_evaluations
 from aerial.analysis.scores import Scores, score_runs
 from aerial.analysis.store import load, save
+from aerial.envs import backend_version
 from aerial.envs.errors import UserError
 from aerial.experiment.identity import run_path
 from aerial.experiment.settings import RunSettings
@@ -69,11 +70,15 @@ def test_an_older_run_counts_with_newer_ones_only_where_its_map_is_unchanged(tmp
     mixed = "simulator version 1 (5m_vs_6m) and 2 (3s5z), not StarCraft II"
     assert main_versions("smac") == ({"3s5z": "2", "5m_vs_6m": "1"}, mixed)
     assert main_versions("messy_smac") == old
-    shown = provenance.versions(collect_runs(tmp_path, partial=True)).rows
+
+
+def test_the_page_says_which_runs_this_release_would_train_differently(tmp_path):
+    write_run(tmp_path, backend_version="1")
+    write_seeds(tmp_path, [0.5, 0.5])
+    shown = provenance.versions(collect_runs(tmp_path)).rows
     assert [(row[0], "differently" in row[1], row[4]) for row in shown] == [
-        ("simulator 1", True, "2"),
-        ("simulator 1", False, "2"),
-        ("simulator 2", False, "2"),
+        ("simulator 1", True, "1"),
+        (f"simulator {backend_version('3s5z', 'sim')}", False, "2"),
     ]
 
 
@@ -82,8 +87,7 @@ def test_a_map_without_runs_is_planned_for_this_release(tmp_path):
     write_run(tmp_path, env="3m")
     cells = scores_of(tmp_path).cells
     assert cells[["env", "backend_version", "variant"]].to_numpy().tolist() == [
-        ["3s5z", "2", ""],
-        ["3m", "1", ""],
+        [env, backend_version(env, "sim"), ""] for env in ("3s5z", "3m")
     ]
 
 
