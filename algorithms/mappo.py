@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from aerial.algorithms.episodes import Batch, Episode
 from aerial.algorithms.kernels.bridge import backward_in_place
-from aerial.algorithms.kernels.categorical import log_probability_and_entropy
 from aerial.algorithms.kernels.modules import accelerate
 from aerial.algorithms.kernels.rmsprop import RMSprop
 from aerial.algorithms.kernels.sparing import only_where
@@ -19,6 +18,7 @@ from aerial.algorithms.ppo_maths import (
     clipped_surrogate,
     clipped_value_error,
     generalised_advantages,
+    log_probability_and_entropy,
     standardised,
 )
 from aerial.algorithms.unroll import unroll

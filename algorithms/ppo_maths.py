@@ -7,9 +7,21 @@ import torch
 from torch import Tensor, nn
 
 from aerial.algorithms.episodes import Batch
+from aerial.algorithms.kernels.bridge import is_fast
+from aerial.algorithms.kernels.categorical import UNAVAILABLE, fast_categorical
 from aerial.algorithms.kernels.elementwise import exp
 
 _SMALLEST_VARIANCE = 1e-2
+
+
+def log_probability_and_entropy(logits: Tensor, available: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    """[..., actions] to two of [...]."""
+    if is_fast(logits):
+        return fast_categorical(logits, available, actions)
+    masked = torch.add(logits, ~available, alpha=UNAVAILABLE)
+    log_policy = masked.log_softmax(-1)
+    entropy = -(masked.softmax(-1) * log_policy).sum(-1)
+    return log_policy.gather(-1, actions.unsqueeze(-1)).squeeze(-1), entropy
 
 
 def generalised_advantages(batch: Batch, values: Tensor, gamma: float, gae_lambda: float) -> Tensor:

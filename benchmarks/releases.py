@@ -85,7 +85,7 @@ def print_memory(
     print("\n| Peak MB, with a full replay | The other release | This one |\n|---|---:|---:|")
     for algorithm in algorithms:
         for env, file in files.items():
-            request = [{"algorithm": algorithm, "env": env} | (MESSY if file else {}), file, 200]
+            request = [{"algorithm": algorithm, "env": env} | (MESSY if file else {}), file, 8]
             peaks = []
             for python in pythons:
                 with workers([python]) as alone:

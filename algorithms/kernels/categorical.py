@@ -8,20 +8,15 @@ from torch import Tensor
 
 from ...envs.jit import jit
 from .activations import Floats, exponentiate, log
-from .bridge import is_fast, refuse_second_derivatives, rows_of, run_kernel
+from .bridge import refuse_second_derivatives, rows_of, run_kernel
 from .choice import Actions, Masks
 
-_UNAVAILABLE = -1e10
+UNAVAILABLE = -1e10
 
 
-def log_probability_and_entropy(logits: Tensor, available: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-    """[..., actions] to two of [...]."""
-    if is_fast(logits):
-        return run_kernel(_Categorical, logits, available, actions)
-    masked = torch.add(logits, ~available, alpha=_UNAVAILABLE)
-    log_policy = masked.log_softmax(-1)
-    entropy = -(masked.softmax(-1) * log_policy).sum(-1)
-    return log_policy.gather(-1, actions.unsqueeze(-1)).squeeze(-1), entropy
+def fast_categorical(logits: Tensor, available: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    """Its plain version is in `ppo_maths.log_probability_and_entropy`."""
+    return run_kernel(_Categorical, logits, available, actions)
 
 
 @jit("Tuple((f4[::1], f4[::1], f4[:, ::1], f4[:, ::1]))(f4[:, ::1], boolean[:, ::1], i8[::1])")
@@ -34,7 +29,7 @@ def _forward(logits: Floats, available: Masks, actions: Actions) -> tuple[Floats
             raise ValueError("an action does not exist")
         largest = np.float32(-np.inf)
         for action in range(count):
-            penalty = np.float32(0 if available[row, action] else _UNAVAILABLE)
+            penalty = np.float32(0 if available[row, action] else UNAVAILABLE)
             log_policy[row, action] = logits[row, action] + penalty
             largest = max(largest, log_policy[row, action])
         for action in range(count):

@@ -11,7 +11,6 @@ from torch import nn
 from aerial.algorithms.kernels.activations import log
 from aerial.algorithms.kernels.attention import summed_attention
 from aerial.algorithms.kernels.bridge import backward_in_place, plain_torch
-from aerial.algorithms.kernels.categorical import log_probability_and_entropy
 from aerial.algorithms.kernels.choice import explore, greedy_actions, sample_softmax
 from aerial.algorithms.kernels.dense import dense
 from aerial.algorithms.kernels.elementwise import elu, exp, sigmoid
@@ -24,6 +23,7 @@ from aerial.algorithms.kernels.rmsprop import RMSprop
 from aerial.algorithms.kernels.sparing import only_where
 from aerial.algorithms.kernels.sparse import sparse_product
 from aerial.algorithms.networks import Agent, mlp
+from aerial.algorithms.ppo_maths import log_probability_and_entropy
 from aerial.algorithms.unroll import unroll
 from aerial.envs.interface import EnvSpec, input_size
 from aerial.experiment.settings import RunSettings

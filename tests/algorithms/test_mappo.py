@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from aerial.algorithms.episodes import StepFields, pack
-from aerial.algorithms.kernels.categorical import log_probability_and_entropy
 from aerial.algorithms.mappo import Mappo, acting_shares
 from aerial.algorithms.ppo_maths import (
     RunningMoments,
     clipped_surrogate,
     clipped_value_error,
     generalised_advantages,
+    log_probability_and_entropy,
 )
 from aerial.envs.interface import EnvSpec
 from aerial.experiment.settings import RunSettings
