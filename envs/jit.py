@@ -15,6 +15,7 @@ import llvmlite
 import numba
 import numpy as np
 from filelock import FileLock
+from llvmlite.binding import parse_bitcode
 from numba.core import bytecode, sigutils
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -84,7 +85,14 @@ class _KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        return CompileResult._rebuild(context, *pickle.loads(self._stored)) if self._stored else None
+        if not self._stored:
+            return None
+        parts = pickle.loads(self._stored)
+        compiled, (_, _, (_, bitcode)) = CompileResult._rebuild(context, *parts), parts[0]
+        # Parsed, the IR takes most of a kernel's memory, and only the compilation of a caller reads it.
+        compiled.library._shared_module = None
+        compiled.library._get_module_for_linking = functools.partial(parse_bitcode, bitcode)
+        return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # Addresses hold only in this process.
