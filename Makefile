@@ -21,8 +21,10 @@ test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
 
 # Compiled code checks no index, so a stray write shows only as a rare crash somewhere else.
+# The tests of learning and of capturing are long, and reach no kernel that the others do not.
 test-bounds: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal tests/algorithms tests/envs
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal tests/algorithms tests/envs \
+		--ignore tests/algorithms/test_learning.py --ignore tests/algorithms/test_capture.py
 
 test-kills: $(INSTALLED)
 	AERIAL_TEST_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/algorithms/test_kills.py
