@@ -16,6 +16,7 @@ from aerial.experiment.run_folder import code_version
 from aerial.experiment.settings import COORDINATES, RunSettings, departures
 from aerial.paper_figures.report_folder import check_destination
 from aerial.workflow import report_inputs, resources
+from aerial.workflow.budget import meter
 from aerial.workflow.console import errors_as_one_line
 from aerial.workflow.status import checked_status
 
@@ -129,7 +130,9 @@ class Sweep:
         run = self._run(wildcards)
         options = [f"--{name}={getattr(run, name)}" for name in COORDINATES]
         options += [f"--set={name}={value}" for name, value in departures(run).items()]
-        return shlex.join([*_AERIAL, "train", *options, f"--out={RUNS_FOLDER}/{wildcards.run}"])
+        return shlex.join(
+            [*meter.prefix(), *_AERIAL, "train", *options, f"--out={RUNS_FOLDER}/{wildcards.run}"]
+        )
 
     def memory_mb(self, wildcards: Any, attempt: int) -> int:
         return resources.memory_mb(self._run(wildcards), attempt)

@@ -1,0 +1,1 @@
+"""Which runs settle the open claims soonest, and what that is likely to cost."""

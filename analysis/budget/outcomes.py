@@ -1,0 +1,112 @@
+"""How each planned run has ended, or may be expected to."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ...experiment.settings import DEC_TIGER
+from .. import paper
+from ..cells import POLICIES
+from ..experiments import PAPER_SETTING
+from .design import SETTINGS, Design
+
+OUTCOME = np.dtype([("score", float), ("policy", f"U{max(map(len, POLICIES))}")])
+"""The score of a run that has not ended is NaN."""
+PAPER_WEIGHT = 3
+"""The paper's figure for a cell counts as this many of our own runs, in expectations but in no verdict."""
+
+_POLICY_RETURNS = np.array([-15, -8, paper.DEC_TIGER_OPTIMUM])
+_EDGE = 0.002
+"""Keeps a beta distribution's mean inside its range."""
+_CONCENTRATIONS = 0.1, 1000
+
+
+def none_ended(design: Design) -> np.ndarray:
+    return np.array([(np.nan, "")] * len(design.runs), OUTCOME)
+
+
+def known_outcomes(design: Design, seeds: pd.DataFrame, cells: pd.DataFrame) -> np.ndarray:
+    """Of the report's `seeds`, those that the design plans. One that diverged has the worst score."""
+    ended = seeds[seeds["score"].notna() | seeds["diverged"]].merge(
+        cells[["cell", *SETTINGS]].drop_duplicates()
+    )
+    key = [*SETTINGS, "seed"]
+    ended = ended.drop_duplicates(key)[[*key, "score", "diverged", "policy"]]
+    found = design.runs.reset_index(names="place").merge(ended, on=key)
+    outcomes = none_ended(design)
+    scores = found["score"].mask(found["diverged"], found["lowest"])
+    outcomes["score"][found["place"]] = scores.clip(found["lowest"], found["highest"])
+    outcomes["policy"][found["place"]] = found["policy"].mask(found["diverged"], "")
+    return outcomes
+
+
+class _Spread(NamedTuple):
+    mean: float
+    deviation: float
+
+
+@functools.cache
+def _reported(algorithm: str, env: str, messy: bool) -> _Spread:
+    """An algorithm or a map that the paper lacks is taken for the average of those that it has."""
+    rows = paper.final_scores()
+    rows = rows[((rows["env"] == DEC_TIGER) == (env == DEC_TIGER)) & ((rows["phi"] > 0) == messy)]
+    for name, value in (("algorithm", algorithm), ("env", env)):
+        rows = rows[rows[name] == value] if value in set(rows[name]) else rows
+    seeds = paper.DEC_TIGER_SEEDS if env == DEC_TIGER else paper.SEEDS
+    half_width = (rows["paper_ci_high"] - rows["paper_ci_low"]).mean() / 2
+    return _Spread(rows["paper_mean"].mean(), half_width * np.sqrt(seeds) / stdtrit(seeds - 1, 0.975))
+
+
+@functools.cache
+def _scale(algorithm: str, along: str, value: float) -> float:
+    """The win rate at this phi or K, over that at the paper's own, as in Figure 5 or 6."""
+    if value == PAPER_SETTING[along]:
+        return 1
+    points = paper.sweep(along)
+    points = points[points["algorithm"] == algorithm] if algorithm in set(points["algorithm"]) else points
+    curve = points.groupby(along)["paper_mean"].mean()
+    here, usual = np.interp([value, PAPER_SETTING[along]], curve.index, curve)
+    return here / usual
+
+
+class PaperRuns:
+    """Draws runs from beta distributions with the means and spreads that the paper reports."""
+
+    def __init__(self, design: Design) -> None:
+        cells, shapes = design.runs.drop_duplicates("cell"), []
+        for cell in cells.to_dict("records"):
+            messy, width = bool(cell["phi"] or cell["k"]), cell["highest"] - cell["lowest"]
+            mean, deviation = _reported(cell["algorithm"], cell["env"], messy)
+            share = np.clip((mean - cell["lowest"]) / width, _EDGE, 1 - _EDGE)
+            variance = max(deviation / width, _EDGE) ** 2
+            concentration = np.clip(share * (1 - share) / variance - 1, *_CONCENTRATIONS)
+            for along in PAPER_SETTING if messy else ():
+                share = np.clip(share * _scale(cell["algorithm"], along, cell[along]), _EDGE, 1 - _EDGE)
+            shapes.append((share * concentration, (1 - share) * concentration, cell["lowest"], width))
+        self._shapes = np.array(shapes).T
+        self._episodes = np.where(cells["env"] == DEC_TIGER, 0, 400)
+
+    def draw(self, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """An outcome for each entry of `cells`. A battle's score is the share won of 400 test episodes."""
+        (alpha, beta, lowest, width), episodes = self._shapes[:, cells], self._episodes[cells]
+        shares = rng.beta(alpha, beta)
+        shares = np.where(episodes, rng.binomial(episodes, shares) / episodes.clip(1), shares)
+        outcomes = np.empty(cells.shape, OUTCOME)
+        outcomes["score"] = lowest + width * shares
+        nearest = abs(outcomes["score"][..., None] - _POLICY_RETURNS).argmin(axis=-1)
+        outcomes["policy"] = np.array(POLICIES)[nearest]
+        return outcomes
+
+
+def imagined(design: Design, known: np.ndarray, model: PaperRuns, rng: np.random.Generator) -> np.ndarray:
+    """`known`, with each other run drawn from the paper's figures or from its cell's runs so far."""
+    cells, ended = design.runs["cell"].to_numpy(), ~np.isnan(known["score"])
+    outcomes = model.draw(cells, rng)
+    for cell in np.unique(cells[ended]):
+        seen, others = known[(cells == cell) & ended], np.flatnonzero(cells == cell)
+        copies = others[rng.random(len(others)) < len(seen) / (len(seen) + PAPER_WEIGHT)]
+        outcomes[copies] = rng.choice(seen, len(copies))
+    return np.where(ended, known, outcomes)

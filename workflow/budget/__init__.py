@@ -1,0 +1,1 @@
+"""`aerial run --budget` and `aerial plan --budget`."""
