@@ -51,7 +51,7 @@ def hours_to_settle(claim: Claim, seeds: pd.DataFrame, cells: pd.DataFrame) -> N
     """With `claim_config(claim)`, on the simulator. Those of a report's runs that it plans count as made."""
     planner = _planner(claim)
     position = Position(planner, known_outcomes(planner.design, seeds, cells[cells["origin"] == OWN_ORIGIN]))
-    likely = {route.goal: route.seconds / 3600 for route in position.routes() if not route.shortfall}
+    likely = {route.goal: route.seconds / 3600 for route in position.routes() if route.likely}
     usual_run, mean = (
         likely.get(goal) if position.verdict(goal) == INCONCLUSIVE else 0 for goal in planner.goals
     )

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr
 
 from ..betting import WEALTH, log_growth, log_purse
 from ..claims.evidence import CONTRADICTED, INCONCLUSIVE, SUPPORTED, scaled, sides_taken
@@ -12,13 +13,14 @@ from .outcomes import PAPER_WEIGHT
 
 Question = Literal["usual_run", "mean"]
 QUESTIONS: tuple[Question, ...] = ("usual_run", "mean")
+_LEAST_GAIN = 0.1
 
 
 class Prospect(NamedTuple):
     """Of settling a comparison one way. Rounds are counted from the first."""
 
-    shortfall: float
-    """The log of the wealth that is expected to be lacking when the seeds run out."""
+    log_chance: float
+    """0 if the usual round would get there before the seeds run out."""
     likely_rounds: int
     fewest_rounds: int
     """If every further pair goes as well as it can."""
@@ -49,6 +51,14 @@ def growth(pairing: Pairing, question: Question, outcomes: np.ndarray) -> Growth
     return Growth(log_growth([flat, 1 - flat], marks).T, log_growth([1], marks, rounds.shape[1]).T)
 
 
+def _log_chance(lacking: float, gain: float) -> float:
+    """That luck makes up the log wealth that will be `lacking` after an expected `gain`.
+
+    At the best stake, log wealth is about a random walk whose variance is twice its gain.
+    """
+    return float(np.log(2) + log_ndtr(-lacking / np.sqrt(2 * max(gain, _LEAST_GAIN))))
+
+
 def outlook(seen: Growth, rounds: int, limit: int, expected_round: Floats, among: int) -> Outlook:
     """After `rounds` of at most `limit`. The paper's figures lead one to expect `expected_round`."""
     needed = np.log([WEALTH, WEALTH * among])
@@ -62,7 +72,7 @@ def outlook(seen: Growth, rounds: int, limit: int, expected_round: Floats, among
         if best[way, -1] >= needed[way]:
             enough = likely[way] >= needed[way]
             prospects[verdict] = Prospect(
-                0 if enough.any() else needed[way] - likely[way, -1],
+                0 if enough.any() else _log_chance(needed[way] - likely[way, -1], further[0, way, :, -1].max()),
                 rounds + int(enough.argmax()) if enough.any() else limit,
                 rounds + int((best[way] >= needed[way]).argmax()),
             )

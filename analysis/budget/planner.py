@@ -1,5 +1,6 @@
 """Chooses the next runs: those of the open question that is expected to cost least to settle."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,19 +16,28 @@ from .outlook import QUESTIONS, Outlook, Prospect, Question, growth, outlook
 Mask = NDArray[np.bool_]
 Goal = tuple[PlannedClaim, Question]
 _EXPECTED_FROM_ROUNDS = 256
+_WORTH = {"usual_run": 4, "mean": 1}
+"""The usual run is settled sooner, and a first answer on another claim tells more than a second on this."""
 
 
 class Route(NamedTuple):
     """A way to settle a goal."""
 
-    shortfall: float
-    """0 if it is expected to succeed within the planned seeds."""
-    seconds: float
     goal: Goal
+    log_chance: float
+    seconds: float
     runs: Mask
     """Those that it is expected to need, and that have not ended."""
     step: Mask
     """Those that it needs however well they go."""
+
+    @property
+    def likely(self) -> bool:
+        return self.log_chance == 0
+
+    @property
+    def log_price(self) -> float:
+        return math.log(self.seconds / _WORTH[self.goal[1]]) - self.log_chance
 
 
 class Planner:
@@ -85,8 +95,8 @@ class Position:
         for pairing, prospect in prospects.items():
             runs[pairing.runs[: prospect.likely_rounds]] = True
             step[pairing.runs[: prospect.fewest_rounds]] = True
-        runs, shortfall = runs & self.unended, max(prospect.shortfall for prospect in prospects.values())
-        return Route(shortfall, self._cost(runs), goal, runs, step & self.unended)
+        runs, log_chance = runs & self.unended, sum(prospect.log_chance for prospect in prospects.values())
+        return Route(goal, log_chance, self._cost(runs), runs, step & self.unended)
 
     def _routes(self, goal: Goal) -> Iterator[Route]:
         """Support takes every comparison that is still open. To contradict a claim, one is enough."""
@@ -95,13 +105,14 @@ class Position:
         if all(SUPPORTED in prospects for prospects in left.values()):
             yield self._route(goal, {pairing: prospects[SUPPORTED] for pairing, prospects in left.items()})
         if doubts := [(pairing, own[CONTRADICTED]) for pairing, own in left.items() if CONTRADICTED in own]:
-            yield self._route(goal, dict([min(doubts, key=lambda doubt: doubt[1])]))
+            best = min(doubts, key=lambda doubt: (-doubt[1].log_chance, doubt[1].likely_rounds))
+            yield self._route(goal, dict([best]))
 
     def routes(self) -> list[Route]:
-        """The best for each open goal that the planned seeds can settle. The likely come first, by cost."""
+        """The best for each open goal that the planned seeds can settle. The cheapest for its chance first."""
         open_goals = (goal for goal in self.planner.goals if self.verdict(goal) == INCONCLUSIVE)
         ranked = sorted(
-            (route for goal in open_goals for route in self._routes(goal)), key=lambda one: one[:2]
+            (route for goal in open_goals for route in self._routes(goal)), key=lambda one: one.log_price
         )
         best: dict[Goal, Route] = {}
         for route in ranked:
@@ -109,7 +120,7 @@ class Position:
         return list(best.values())
 
     def next_runs(self, seconds_left: float, at_once: int = 1) -> Ints:
-        """The first route's step that fits. Later routes fill idle cores while all of them would fit whole."""
+        """The first route's step that fits. Later routes fill idle cores while they would all fit whole."""
         chosen, promised = np.zeros((2, len(self.unended)), bool)
         for route in self.routes():
             if chosen.any() and (chosen.sum() >= at_once or self._cost(promised | route.runs) > seconds_left):

@@ -25,7 +25,7 @@ def entries(standing: Standing, position: Position, pace: float) -> Entries:
             "verdict": position.verdict(goal),
             "within_reach": bool(route),
             "core_hours_alone": round(route.seconds * pace / 3600, 6)
-            if route and not route.shortfall
+            if route and route.likely
             else None,
         }
     return found
