@@ -1,10 +1,12 @@
 """What the planner settles of the paper's claims, on seeds drawn from the paper's means and spreads.
 
-`python -m benchmarks.budget` prints the tables of docs/budget.md. Costs are those that release 0.2.2 measured,
-so that the figures change only when the planner does.
+`python -m benchmarks.budget` prints the tables of docs/budget.md. Costs are those measured for release 0.2.2,
+so the figures change only when the planner does.
 """
 
 import argparse
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from aerial.analysis.budget.design import Design, design_of
-from aerial.analysis.budget.forecast import rehearse
+from aerial.analysis.budget.forecast import Moment, rehearse
 from aerial.analysis.budget.outcomes import none_ended
 from aerial.analysis.budget.outlook import QUESTIONS
 from aerial.analysis.budget.planner import Planner, Position
@@ -33,25 +35,35 @@ def with_old_costs(design: Design) -> Design:
     return replace(design, runs=runs.assign(seconds=seconds))
 
 
-def settled_counts(planner: Planner, hours: float, at_once: int, trials: int) -> np.ndarray:
-    """[trial, question]: how many of `BATTLE_CLAIMS` are settled when the budget ends."""
-    design, counts = planner.design, []
+def endings(planner: Planner, hours: float, at_once: int, trials: int) -> Iterator[Moment]:
     for trial in range(1, trials + 1):
-        truth = planner.model.draw(design.runs["cell"].to_numpy(), np.random.default_rng(trial))
-        *_, end = rehearse(Position(planner, none_ended(design)), truth, hours * 3600, at_once)
-        assert end.seconds <= hours * 3600
-        settled = [
-            question
-            for (planned, question), verdict in end.verdicts.items()
-            if planned.claim.id in BATTLE_CLAIMS and verdict != INCONCLUSIVE
-        ]
-        counts.append([settled.count(question) for question in QUESTIONS])
-    return np.array(counts)
+        truth = planner.model.draw(planner.design.runs["cell"].to_numpy(), np.random.default_rng(trial))
+        *_, end = rehearse(Position(planner, none_ended(planner.design)), truth, hours * 3600, at_once)
+        yield end
+
+
+def settled_counts(end: Moment) -> list[int]:
+    settled = [
+        question
+        for (planned, question), verdict in end.verdicts.items()
+        if planned.claim.id in BATTLE_CLAIMS and verdict != INCONCLUSIVE
+    ]
+    return [settled.count(question) for question in QUESTIONS]
+
+
+def alone(design: Design, trials: int) -> Iterator[str]:
+    """For each question on the design's one claim: the median hours, and how often it is settled at all."""
+    planner = Planner(design)
+    for goal in list(planner.goals):
+        planner.goals = [goal]
+        ends = list(endings(planner, math.inf, 1, trials))
+        share = np.mean([end.verdicts[goal] != INCONCLUSIVE for end in ends])
+        yield f"{np.median([end.seconds for end in ends]) / 3600:.0f} | {share:.0%} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=101)
+    parser.add_argument("--trials", type=int, default=41)
     parser.add_argument("--cores", type=int, default=8, help="runs at a time")
     options = parser.parse_args()
     plan, every = load_plan("paper"), paper_claims()
@@ -61,9 +73,13 @@ def main() -> None:
     for name, claims in (("The nine", nine), ("All of `paper`", every)):
         planner = Planner(with_old_costs(design_of(plan, claims)))
         for hours in BUDGETS:
-            counts = settled_counts(planner, hours, options.cores, options.trials)
+            counts = list(map(settled_counts, endings(planner, hours, options.cores, options.trials)))
             ranks = np.quantile(counts, [0.5, 0.1, 0.9], axis=0, method="lower").T
             print(f"| {name} | {hours} |", *("{} ({} to {}) |".format(*own) for own in ranks), flush=True)
+    print("\n| Alone | Usual run: core-hours | Settled | Mean: core-hours | Settled |\n|---|" + "---:|" * 4)
+    for claim in nine:
+        design = with_old_costs(design_of(plan, [claim]))
+        print(f"| `{claim.id}` |", *alone(design, options.trials), flush=True)
 
 
 if __name__ == "__main__":

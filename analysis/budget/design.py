@@ -56,6 +56,10 @@ class PlannedClaim:
     def among(self) -> int:
         return max(len(self.pairings), full_count(self.claim))
 
+    @property
+    def runs(self) -> Ints:
+        return np.unique(np.concatenate([pairing.runs.ravel() for pairing in self.pairings]))
+
 
 @dataclass(frozen=True)
 class Design:

@@ -1,8 +1,9 @@
-"""For the page: about how many core-hours an open claim still needs."""
+"""For the page: about how many core-hours each of the paper's open claims still needs."""
 
 import functools
 import math
-from typing import NamedTuple
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,15 @@ import pandas as pd
 from ...experiment import grid
 from ...experiment.plan import Plan
 from ...experiment.run_folder import OWN_ORIGIN
-from ..claims.claim import Claim
+from ...experiment.settings import DEC_TIGER, RunSettings
+from .. import paper
+from ..claims.claim import Claim, paper_claims
 from ..claims.evidence import INCONCLUSIVE
-from ..claims.needs import claim_config
+from ..claims.exact import EXACT
+from ..experiments import PAPER_SETTING, SMAC
 from .design import design_of
 from .outcomes import known_outcomes
+from .outlook import QUESTIONS
 from .planner import Planner, Position
 
 _SPARE = 1.5
@@ -30,16 +35,39 @@ class Need(NamedTuple):
     """A round figure for `--budget`: enough for both with some to spare, and at most the whole config."""
 
 
+def _experiment(claim: Claim, name: str) -> dict[str, Any]:
+    block: dict[str, Any] = {"algorithms": list(dict.fromkeys(claim.algorithms + claim.rivals))}
+    if name == DEC_TIGER:
+        return block | {"env": DEC_TIGER}
+    block |= {"maps": list(paper.MAPS)} | {
+        key: [0 if name == SMAC else value] for key, value in PAPER_SETTING.items()
+    }
+    if claim.along:
+        values = sorted(paper.swept(claim.along))
+        block[claim.along] = [values[0], values[-1]] if claim.test == "falling" else values
+    return block
+
+
+def claim_config(claim: Claim) -> dict[str, Any]:
+    """A config with the runs that the claim names, and no other."""
+    experiments = {name: _experiment(claim, name) for name in claim.experiments}
+    return {"seeds": claim.paper_seeds or paper.SEEDS, "experiments": experiments}
+
+
 @functools.cache
-def _planner(claim: Claim) -> Planner:
-    config, experiments = claim_config(claim), {}
-    for name, block in config["experiments"].items():
-        axes = {grid.AXES.get(key, key): np.atleast_1d(values).tolist() for key, values in block.items()}
-        cells = grid.expand(axes | {"seed": [0]})
-        experiments[name] = [
-            run.model_copy(update={"seed": seed}) for run in cells for seed in range(config["seeds"])
-        ]
-    return Planner(design_of(Plan(claim.id, experiments), [claim]))
+def _planner() -> Planner:
+    """For the runs of all the claims' configs together."""
+    claims = [claim for claim in paper_claims() if claim.test not in EXACT]
+    seeds: dict[str, dict[RunSettings, int]] = defaultdict(dict)
+    for config in map(claim_config, claims):
+        for name, block in config["experiments"].items():
+            axes = {grid.AXES.get(key, key): np.atleast_1d(values).tolist() for key, values in block.items()}
+            seeds[name] |= dict.fromkeys(grid.expand(axes | {"seed": [0]}), config["seeds"])
+    experiments = {
+        name: [run.model_copy(update={"seed": seed}) for run, count in own.items() for seed in range(count)]
+        for name, own in seeds.items()
+    }
+    return Planner(design_of(Plan("claims", experiments), claims))
 
 
 def _rounded_up(hours: float) -> float:
@@ -47,14 +75,17 @@ def _rounded_up(hours: float) -> float:
     return round(math.ceil(hours * 10**digits) / 10**digits, digits)
 
 
-def hours_to_settle(claim: Claim, seeds: pd.DataFrame, cells: pd.DataFrame) -> Need:
-    """With `claim_config(claim)`, on the simulator. Those of a report's runs that it plans count as made."""
-    planner = _planner(claim)
+def hours_to_settle(seeds: pd.DataFrame, cells: pd.DataFrame) -> dict[str, Need]:
+    """By claim, with its `claim_config`. Those of a report's runs that the config plans count as made."""
+    planner, needs = _planner(), {}
     position = Position(planner, known_outcomes(planner.design, seeds, cells[cells["origin"] == OWN_ORIGIN]))
     likely = {route.goal: route.seconds / 3600 for route in position.routes() if route.likely}
-    usual_run, mean = (
-        likely.get(goal) if position.verdict(goal) == INCONCLUSIVE else 0 for goal in planner.goals
-    )
-    whole = planner.seconds[position.unended].sum() / 3600
-    wanted = whole if usual_run is None or mean is None else min(_SPARE * max(usual_run, mean), whole)
-    return Need(usual_run, mean, _rounded_up(wanted))
+    for planned in planner.design.claims:
+        goals = [(planned, question) for question in QUESTIONS]
+        usual_run, mean = (
+            likely.get(goal) if position.verdict(goal) == INCONCLUSIVE else 0 for goal in goals
+        )
+        whole = planner.seconds[planned.runs][position.unended[planned.runs]].sum() / 3600
+        wanted = whole if usual_run is None or mean is None else min(_SPARE * max(usual_run, mean), whole)
+        needs[planned.claim.id] = Need(usual_run, mean, _rounded_up(wanted))
+    return needs

@@ -1,7 +1,8 @@
 """How each planned run has ended, or may be expected to."""
 
 import functools
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ..cells import POLICIES
 from ..experiments import PAPER_SETTING
 from .design import SETTINGS, Design
 
+Row = dict[Any, Any]
 OUTCOME = np.dtype([("score", float), ("policy", f"U{max(map(len, POLICIES))}")])
 """The score of a run that has not ended is NaN."""
 PAPER_WEIGHT = 3
@@ -43,32 +45,40 @@ def known_outcomes(design: Design, seeds: pd.DataFrame, cells: pd.DataFrame) -> 
     return outcomes
 
 
-class _Spread(NamedTuple):
-    mean: float
-    deviation: float
+def _nearest(rows: list[Row], **wanted: str) -> list[Row]:
+    """An algorithm or a map that the paper lacks is taken for the average of those that it has."""
+    for name, value in wanted.items():
+        rows = [row for row in rows if row[name] == value] or rows
+    return rows
 
 
 @functools.cache
-def _reported(algorithm: str, env: str, messy: bool) -> _Spread:
-    """An algorithm or a map that the paper lacks is taken for the average of those that it has."""
+def _final_scores(tiger: bool, messy: bool) -> list[Row]:
     rows = paper.final_scores()
-    rows = rows[((rows["env"] == DEC_TIGER) == (env == DEC_TIGER)) & ((rows["phi"] > 0) == messy)]
-    for name, value in (("algorithm", algorithm), ("env", env)):
-        rows = rows[rows[name] == value] if value in set(rows[name]) else rows
+    return rows[((rows["env"] == DEC_TIGER) == tiger) & ((rows["phi"] > 0) == messy)].to_dict("records")
+
+
+@functools.cache
+def _reported(algorithm: str, env: str, messy: bool) -> tuple[float, float]:
+    """The mean, and the seeds' standard deviation that its interval implies."""
+    rows = _nearest(_final_scores(env == DEC_TIGER, messy), algorithm=algorithm, env=env)
+    mean, low, high = (fmean(row[name] for row in rows) for name in paper.COLUMNS)
     seeds = paper.DEC_TIGER_SEEDS if env == DEC_TIGER else paper.SEEDS
-    half_width = (rows["paper_ci_high"] - rows["paper_ci_low"]).mean() / 2
-    return _Spread(rows["paper_mean"].mean(), half_width * np.sqrt(seeds) / stdtrit(seeds - 1, 0.975))
+    return mean, (high - low) / 2 * np.sqrt(seeds) / stdtrit(seeds - 1, 0.975)
+
+
+@functools.cache
+def _sweep(along: str) -> list[Row]:
+    return paper.sweep(along).to_dict("records")
 
 
 @functools.cache
 def _scale(algorithm: str, along: str, value: float) -> float:
     """The win rate at this phi or K, over that at the paper's own, as in Figure 5 or 6."""
-    if value == PAPER_SETTING[along]:
-        return 1
-    points = paper.sweep(along)
-    points = points[points["algorithm"] == algorithm] if algorithm in set(points["algorithm"]) else points
-    curve = points.groupby(along)["paper_mean"].mean()
-    here, usual = np.interp([value, PAPER_SETTING[along]], curve.index, curve)
+    rows = _nearest(_sweep(along), algorithm=algorithm)
+    points = sorted({row[along] for row in rows})
+    curve = [fmean(row["paper_mean"] for row in rows if row[along] == point) for point in points]
+    here, usual = np.interp([value, PAPER_SETTING[along]], points, curve)
     return here / usual
 
 

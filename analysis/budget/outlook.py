@@ -72,7 +72,9 @@ def outlook(seen: Growth, rounds: int, limit: int, expected_round: Floats, among
         if best[way, -1] >= needed[way]:
             enough = likely[way] >= needed[way]
             prospects[verdict] = Prospect(
-                0 if enough.any() else _log_chance(needed[way] - likely[way, -1], further[0, way, :, -1].max()),
+                0
+                if enough.any()
+                else _log_chance(needed[way] - likely[way, -1], further[0, way, :, -1].max()),
                 rounds + int(enough.argmax()) if enough.any() else limit,
                 rounds + int((best[way] >= needed[way]).argmax()),
             )

@@ -109,7 +109,7 @@ class Position:
             yield self._route(goal, dict([best]))
 
     def routes(self) -> list[Route]:
-        """The best for each open goal that the planned seeds can settle. The cheapest for its chance first."""
+        """The best for each open goal that the seeds can still settle, the cheapest for its chance first."""
         open_goals = (goal for goal in self.planner.goals if self.verdict(goal) == INCONCLUSIVE)
         ranked = sorted(
             (route for goal in open_goals for route in self._routes(goal)), key=lambda one: one.log_price

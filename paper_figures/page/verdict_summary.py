@@ -9,10 +9,10 @@ import pandas as pd
 import yaml
 
 from ...analysis import scope
+from ...analysis.budget.needs import Need, claim_config, hours_to_settle
 from ...analysis.cells import algorithm_label
 from ...analysis.claims import CONTRADICTED, NOT_RUN, SUPPORTED, VERDICTS, Claim, paper_claims
 from ...analysis.claims.exact import EXACT
-from ...analysis.claims.needs import claim_config, hours_per_seed
 from ...analysis.collection import Collection
 from ...analysis.experiments import MESSY_SMAC, SMAC, TITLES
 from ...analysis.likeness import missed_figures
@@ -57,13 +57,20 @@ def _hours(value: float) -> str:
     return f"{float(f'{value:.2g}'):,g}"
 
 
-def _cost(claim: Claim) -> Row:
-    each, seeds = hours_per_seed(claim), claim_config(claim)["seeds"]
+def _cost(claim: Claim, need: Need) -> Row:
+    seeds = claim_config(claim)["seeds"]
+
+    def text(hours: float | None) -> str:
+        if hours is None:
+            return f"may need more than {seeds} seeds"
+        return f"needs about {_hours(hours)} more core-hours" if hours else "needs no more runs"
+
     return {
-        "each": _hours(each),
-        "all": _hours(each * seeds),
-        "hours": each * seeds,
-        "seeds": seeds,
+        "usual_run": text(need.usual_run),
+        "mean": text(need.mean),
+        "hours": need.mean,
+        "all": _hours(need.mean) if need.mean else f"over {_hours(need.budget)}" if need.budget else "",
+        "budget": f"{need.budget:g}" if need.budget else "",
         "config": _config_file(claim),
     }
 
@@ -79,7 +86,7 @@ def _chief_limit(limits: str, in_part: bool) -> str:
 def claim_rows(scores: Scores) -> list[Row]:
     """Decided claims first."""
     claims, evidence = {claim.id: claim for claim in paper_claims()}, list(claim_evidence.comparisons(scores))
-    rows = []
+    rows, needs = [], hours_to_settle(scores.seeds, scores.cells)
     for row in scores.claims.to_dict("records"):
         claim, limits = claims[row["claim"]], row["wording"].removeprefix(row["verdict"]).strip()
         own = [one for one in evidence if (one["claim"], one["backend"]) == (claim.id, row["backend"])]
@@ -95,7 +102,7 @@ def claim_rows(scores: Scores) -> list[Row]:
                 _ITEMS[name] for name in ([claim.along] if claim.along else filter(None, claim.experiments))
             ]
             or [_ITEMS[claim.test]],
-            "cost": None if row["verdict"] in _DECIDED else _cost(claim),
+            "cost": None if row["verdict"] in _DECIDED else _cost(claim, needs[claim.id]),
         }
         rows.append({str(name): value for name, value in row.items()} | extra)
     return sorted(rows, key=lambda row: min(VERDICTS.index(row[name]) for name in ("verdict", "usual_run")))
@@ -163,11 +170,11 @@ def _still_open(trained: list[Row]) -> str:
     text = f"{len(left)} of {len(left) + len(settled)} training claims" + (
         f", of which {unrun} did not run." if unrun else "."
     )
-    if costs := sorted(
-        (claim["cost"] for claim in left.values() if claim["cost"]), key=lambda cost: cost["hours"]
-    ):
-        hours = scope.joined([costs[0]["all"], costs[-1]["all"]], "to")
-        text += f" Testing one in full costs {hours} core-hours; each has its command below."
+    if costs := sorted(filter(None, (claim["cost"]["hours"] for claim in left.values() if claim["cost"]))):
+        hours = scope.joined([_hours(costs[0]), _hours(costs[-1])], "to")
+        text += f" Further runs should settle {len(costs)} of them, for {hours} core-hours each."
+    if any(claim["cost"] for claim in left.values()):
+        text += " Each has its command below."
     return text
 
 

@@ -3,11 +3,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from aerial.analysis.budget.needs import claim_config
 from aerial.analysis.claims import Claim, judge_claims, paper_claims
 from aerial.analysis.claims.comparisons import full_count
-from aerial.analysis.claims.needs import claim_config, hours_per_seed
-from aerial.experiment import costs
-from aerial.experiment.plan import load_plan
 from tests.analysis.calibration import judged_plan, planned, verdicts
 from tests.analysis.synthetic import scores_of, write_run, write_seeds
 
@@ -252,10 +250,8 @@ def test_the_papers_numbers_are_claims_too(tmp_path):
 @pytest.mark.parametrize(
     "claim", [claim for claim in paper_claims() if claim.experiment], ids=lambda claim: claim.id
 )
-def test_a_claims_config_makes_all_its_comparisons_at_the_stated_cost(tmp_path, claim):
+def test_a_claims_config_makes_all_its_comparisons(tmp_path, claim):
     collection = planned(tmp_path, yaml.safe_dump(claim_config(claim) | {"seeds": 1}))
     judged = judged_plan(collection, 0.5, [claim])
     assert len(judged.comparisons) == full_count(claim) and judged.claims["missing"].item() == ""
     assert not judged.claims["in_part"].item()
-    seconds = sum(map(costs.seconds, load_plan(tmp_path / "config.yaml").runs))
-    assert hours_per_seed(claim) == pytest.approx(seconds / 3600)

@@ -43,14 +43,16 @@ def test_the_first_screen_says_how_much_ran_and_what_is_open(text):
     opening = text[: text.index("Each claim is answered twice")]
     assert "20 of 20 planned runs finished; the config leaves out 1 other run." in opening
     assert "20 of its 5,680 runs" in opening
-    assert re.search(r"Still open: 15 of 15 training claims.* costs [\d.,]+ to [\d.,]+ core-hours", opening)
+    assert re.search(r"Still open: 15 of 15 training claims.* for [\d.,]+ to [\d.,]+ core-hours", opening)
 
 
 def test_a_claim_says_when_it_holds_and_then_what_was_found_or_is_missing(text):
     assert "rounded to one decimal, equals the paper's. Found: The optimum is 7.43" in text
     assert len(re.findall(r"Holds if .*?\. (?:Found|Missing): ", text)) == text.count("Holds if") == 17
     assert "Missing: Needs finished runs of AERIAL (no attention) on MessySMAC." in text
-    assert "aerial run claim_configs/attention_helps.yaml" in text
+    assert re.search(
+        r"aerial run claim_configs/attention_helps.yaml +--claim attention_helps --budget \d+", text
+    )
 
 
 def test_a_claim_gives_each_sides_seeds_and_the_papers(text):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from aerial.experiment.run_folder import find_runs, read_record
+from tests.workflow.budget.tiny import killed_and_started_again
 from tests.workflow.support import (
     PATIENCE_SECONDS,
     TIGER,
@@ -85,3 +86,7 @@ def test_sigint_to_the_controller_alone_stops_the_jobs_at_checkpoints(tmp_path):
         assert workflow.wait(PATIENCE_SECONDS) != 0
     assert read_record(log.parent).state == "stopped"
     assert "1 will resume from a checkpoint" in (tmp_path / "output.txt").read_text()
+
+
+def test_a_budgeted_run_whose_controller_is_killed_and_started_again(tmp_path):
+    killed_and_started_again(tmp_path, "--slurm", "--cores=1")

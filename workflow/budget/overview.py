@@ -24,9 +24,7 @@ def entries(standing: Standing, position: Position, pace: float) -> Entries:
         found.setdefault(standing.label(goal), {})[goal[1]] = {
             "verdict": position.verdict(goal),
             "within_reach": bool(route),
-            "core_hours_alone": round(route.seconds * pace / 3600, 6)
-            if route and route.likely
-            else None,
+            "core_hours_alone": round(route.seconds * pace / 3600, 6) if route and route.likely else None,
         }
     return found
 
@@ -69,8 +67,8 @@ def describe(standing: Standing, found: dict[str, Any]) -> str:
     lines = [
         f"Config {found['name']}: {standing.spent_text()}, and {found['runs_ended']:,} runs exist.\n",
         claims_table(claims),
-        f"\nOf {len(claims)} claims, expect about {usual:.0f} settled for the usual run and {mean:.0f} on the "
-        f"mean, for {hours_text(found['likely_core_hours'] * 3600)} further core-hours of this machine.",
+        f"\nExpect about {usual:.0f} of {len(claims)} settled for the usual run and {mean:.0f} on the mean, "
+        f"for {hours_text(found['likely_core_hours'] * 3600)} further core-hours of this machine.",
         "Hours are for a claim alone; claims share runs. A percentage is the share of "
         f"{_TRIALS} rehearsals that settled it, either way.",
         "Rehearsals assume that runs go as the paper reports, or as yours have so far. They may not.",

@@ -26,11 +26,6 @@ _SLURM_JOBS = 500
 _LEAST_LEASE_SECONDS, _USUAL_LEASE_SECONDS = 10, 60
 
 
-def _lease_seconds(budget_seconds: float, jobs: int) -> float:
-    """Long enough for a checkpoint and to spare the ledger, but no more than a tenth of the budget for all."""
-    return max(_LEAST_LEASE_SECONDS, min(max(_USUAL_LEASE_SECONDS, jobs), budget_seconds / (10 * jobs)))
-
-
 class _Spender:
     def __init__(self, standing: Standing, prepared: Prepared, at_once: int) -> None:
         self.standing, self.prepared, self.at_once = standing, prepared, at_once
@@ -40,13 +35,18 @@ class _Spender:
     def status(self) -> Status:
         return Status(self.standing.plan, self.standing.out)
 
+    def _lease_seconds(self, batch: list[int]) -> float:
+        """Long enough for a checkpoint and to spare the ledger. All together, a tenth of the budget."""
+        jobs = min(self.at_once, len(batch))
+        share = self.standing.budget.hours * 3600 / (10 * jobs)
+        return max(_LEAST_LEASE_SECONDS, min(max(_USUAL_LEASE_SECONDS, jobs), share))
+
     def _rest_of_batch(self, position: Position) -> list[int]:
         """It comes before any new choice, which so does not depend on where the last call was stopped."""
         begun = set(
             self.batch_file.read_text(errors="replace").splitlines() if self.batch_file.exists() else []
         )
-        pairings = [pairing for one in self.standing.planner.design.claims for pairing in one.pairings]
-        useful = np.unique(np.concatenate([pairing.runs.ravel() for pairing in pairings])).tolist()
+        useful = np.unique(np.concatenate([one.runs for one in self.standing.planner.design.claims])).tolist()
         return [
             place
             for place in useful
@@ -62,15 +62,14 @@ class _Spender:
             self._rest_of_batch(position)
             or position.next_runs(standing.seconds_left() / standing.pace(status), self.at_once).tolist()
         )
-        return batch if standing.seconds_left() >= _LEAST_LEASE_SECONDS else []
+        return batch if batch and standing.seconds_left() >= self._lease_seconds(batch) else []
 
     def train(self, batch: list[int]) -> int | None:
         """An exit status, if the command ends here."""
         standing, names = self.standing, [self.standing.names[place] for place in batch]
         with standing.ledger.editing() as account:
             account.budget_seconds = standing.budget.hours * 3600
-            lease = _lease_seconds(account.budget_seconds, min(self.at_once, len(batch)))
-            account.lease_seconds = min(lease, max(_LEAST_LEASE_SECONDS, account.seconds_left))
+            account.lease_seconds = self._lease_seconds(batch)
             with write_atomically(self.batch_file) as file:
                 file.write("".join(f"{name}\n" for name in names).encode())
         markers = [TRAINED.format(run=name) for name in names]
@@ -134,7 +133,7 @@ def spend(
     passed_on = [word for word in extra if word != _NO_REPORT]
     if targets := [word for word in passed_on if word in TARGETS]:
         raise UserError(
-            f"--budget chooses the runs itself: leave out {targets[0]!r}. Only {_NO_REPORT} (no report) applies"
+            f"--budget chooses the runs itself: leave out {targets[0]!r}. {_NO_REPORT} skips the report"
         )
     prepared = prepare(config, out, cores, slurm, device, passed_on)
     standing = Standing(prepared.plan, prepared.config, out, budget)

@@ -55,7 +55,7 @@ class Standing:
         self.planner = Planner(design_of(plan, claims))
 
     def outcomes(self) -> np.ndarray:
-        """As without a budget, a run counts if it is in its own folder: one of older code is trained again."""
+        """As without a budget, a run counts only in its own folder: one of older code does not."""
         runs_dir = self.out / RUNS_FOLDER
         if not runs_dir.is_dir():
             return none_ended(self.planner.design)
