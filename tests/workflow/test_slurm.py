@@ -89,4 +89,5 @@ def test_sigint_to_the_controller_alone_stops_the_jobs_at_checkpoints(tmp_path):
 
 
 def test_a_budgeted_run_whose_controller_is_killed_and_started_again(tmp_path):
-    killed_and_started_again(tmp_path, "--slurm", "--cores=1")
+    _, spent = killed_and_started_again(tmp_path, "--slurm", "--cores=1")
+    assert spent > 2 * 15  # Each job also pays for Snakemake's start.

@@ -22,6 +22,8 @@ class Account(BaseModel):
     """Includes what running jobs have paid ahead."""
     lease_seconds: float
     """How far ahead a job pays."""
+    overhead_seconds: float = 0
+    """What a job pays for the time that it holds its core before and after the training."""
 
     @property
     def seconds_left(self) -> float:

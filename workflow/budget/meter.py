@@ -42,8 +42,9 @@ def _ends_within(job: subprocess.Popen[bytes], seconds: float) -> bool:
 
 class Meter:
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.lease = ledger, ledger.read().lease_seconds
-        self.paid_until = time.monotonic()
+        account = ledger.read()
+        self.ledger, self.lease = ledger, account.lease_seconds
+        self.paid_until = time.monotonic() - account.overhead_seconds
 
     def _ahead(self) -> float:
         return self.paid_until - time.monotonic()

@@ -2,10 +2,12 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from ...analysis.budget.planner import Position
 from ...analysis.claims import INCONCLUSIVE
@@ -16,20 +18,26 @@ from ..launching.endings import explain_stop
 from ..launching.launch import TARGETS, USAGE_ERROR, Prepared, Slurm, prepare, wait_for_others
 from ..status import Status
 from ..sweep import TRAINED, report_of
-from .ledger import LEDGER
+from .ledger import LEDGER, Ledger
 from .overview import claims_table, entries
 from .standing import Budget, Standing, hours_text
 
 _NO_REPORT = "train_all"
+_DRY_RUN = {"-n", "--dry-run", "--dryrun"}
 _SLURM_JOBS = 500
 """As in the Slurm profile."""
+_SLURM_OVERHEAD_SECONDS = 15
+"""Each of its jobs starts Snakemake twice, which took 6 s on an idle node and 13 s on a crowded one."""
 _LEAST_LEASE_SECONDS, _USUAL_LEASE_SECONDS = 10, 60
 
 
 class _Spender:
-    def __init__(self, standing: Standing, prepared: Prepared, at_once: int) -> None:
-        self.standing, self.prepared, self.at_once = standing, prepared, at_once
+    def __init__(self, standing: Standing, prepared: Prepared, cores: int | None, slurm: bool) -> None:
+        self.standing, self.prepared = standing, prepared
+        self.at_once = cores or (_SLURM_JOBS if slurm else os.process_cpu_count() or 1)
+        self.overhead_seconds = _SLURM_OVERHEAD_SECONDS if slurm else 0
         self.failed: set[int] = set()
+        self.pace = 1.0
         self.batch_file = standing.ledger.path.with_name("batch.txt")
 
     def status(self) -> Status:
@@ -57,25 +65,29 @@ class _Spender:
         standing = self.standing
         if wait_for_others(status := self.status()):
             status = self.status()
-        position = standing.position(self.failed)
+        position, self.pace = standing.position(self.failed), standing.pace(status)
         batch = (
             self._rest_of_batch(position)
-            or position.next_runs(standing.seconds_left() / standing.pace(status), self.at_once).tolist()
+            or position.next_runs(standing.seconds_left() / self.pace, self.at_once).tolist()
         )
-        return batch if batch and standing.seconds_left() >= self._lease_seconds(batch) else []
+        left = standing.seconds_left() - self.overhead_seconds
+        return batch if batch and left >= self._lease_seconds(batch) else []
 
     def train(self, batch: list[int]) -> int | None:
         """An exit status, if the command ends here."""
         standing, names = self.standing, [self.standing.names[place] for place in batch]
         with standing.ledger.editing() as account:
             account.budget_seconds = standing.budget.hours * 3600
-            account.lease_seconds = self._lease_seconds(batch)
+            account.lease_seconds, account.overhead_seconds = (
+                self._lease_seconds(batch),
+                self.overhead_seconds,
+            )
             with write_atomically(self.batch_file) as file:
                 file.write("".join(f"{name}\n" for name in names).encode())
         markers = [TRAINED.format(run=name) for name in names]
         for marker in markers:
             (standing.out / marker).unlink(missing_ok=True)
-        estimate = hours_text(standing.planner.seconds[batch].sum())
+        estimate = hours_text(self.pace * standing.planner.seconds[batch].sum())
         print(f"{standing.spent_text()}. Next: {len(batch):,} runs, about {estimate} h.", file=sys.stderr)
         snakemake = self.prepared.snakemake(*markers)
         ending = snakemake.run(standing.plan.name)
@@ -119,6 +131,21 @@ class _Spender:
         return 1 if failed else 0
 
 
+@contextmanager
+def _in_charge(ledger: Ledger) -> Iterator[None]:
+    """The jobs of this block draw on the ledger. A second command would change their budget under them."""
+    try:
+        lock = FileLock(ledger.path.with_name("command.lock")).acquire(timeout=0)
+    except Timeout:
+        raise UserError(f"another `aerial run` is spending {ledger.path}: stop it, or wait for it") from None
+    with lock:
+        os.environ[LEDGER] = str(ledger.path.absolute())
+        try:
+            yield
+        finally:
+            del os.environ[LEDGER]
+
+
 def spend(
     config: str,
     budget: Budget,
@@ -135,14 +162,13 @@ def spend(
         raise UserError(
             f"--budget chooses the runs itself: leave out {targets[0]!r}. {_NO_REPORT} skips the report"
         )
+    if _DRY_RUN & set(extra):
+        raise UserError("a budget's runs depend on their results: `aerial plan --budget` is its dry run")
     prepared = prepare(config, out, cores, slurm, device, passed_on)
     standing = Standing(prepared.plan, prepared.config, out, budget)
-    os.environ[LEDGER] = str(standing.ledger.path.absolute())
-    spender = _Spender(standing, prepared, cores or (_SLURM_JOBS if slurm else os.process_cpu_count() or 1))
-    try:
+    spender = _Spender(standing, prepared, cores, bool(slurm))
+    with _in_charge(standing.ledger):
         while batch := spender.next_batch():
             if (ending := spender.train(batch)) is not None:
                 return ending
-    finally:
-        del os.environ[LEDGER]
-    return spender.conclude(report=_NO_REPORT not in extra)
+        return spender.conclude(report=_NO_REPORT not in extra)

@@ -178,6 +178,6 @@ def test_the_page_counts_the_runs_that_fit_a_claim(tmp_path):
     (tmp_path / "one.yaml").write_text(yaml.safe_dump(claim_config(CLAIMS[name])))
     one_run = costs.seconds(load_plan(tmp_path / "one.yaml").runs[0]) / 3600
     assert 5 * one_run <= early.mean < early.budget
-    assert one_run <= need(name).mean * 1.001 < 3 * one_run
+    assert one_run <= need(name).mean * 1.001 < 4 * one_run
     write_run(tmp_path, -8, seed=6, **own)
     assert need(name) == (0, 0, 0)

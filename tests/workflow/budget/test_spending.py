@@ -121,6 +121,13 @@ def test_a_failed_run_is_named_and_tried_again_but_one_that_diverged_counts(clus
     assert {(job.algorithm, job.seed) for job in cluster.jobs} == {("qmix", 1)}
 
 
+def test_a_second_command_cannot_change_the_budget_of_the_first(cluster):
+    cluster.error = lambda _: run(500)
+    with pytest.raises(UserError, match="another `aerial run` is spending"):
+        run(100)
+    assert Ledger(Path("results/mine/budget/spent.json")).read().budget_seconds == 100 * 3600
+
+
 def test_plan_trains_nothing_and_counts_what_exists(cluster):
     def plan(hours):
         return json.loads(command("plan", "mine.yaml", f"--budget={hours}", "--json", *BOTH).stdout)
@@ -143,6 +150,7 @@ def test_plan_trains_nothing_and_counts_what_exists(cluster):
         ("--budget=1 --claim=attention_help", [], "did you mean 'attention_helps'"),
         ("--budget=1 --claim=falls_with_k", [], "lacks the runs that would test falls_with_k"),
         ("--budget=1", ["table1"], "leave out 'table1'"),
+        ("--budget=1", ["-n"], "aerial plan --budget"),
     ],
 )
 def test_bad_input_is_named_before_any_job(cluster, options, extra, words):
