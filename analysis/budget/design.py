@@ -28,9 +28,11 @@ from ..experiments import members
 
 Ints = NDArray[np.intp]
 SETTINGS = ["algorithm", "env", "backend", "phi", "k", "steps", "departures"]
-_ONE_CODE = {"origin": OWN_ORIGIN, "backend_version": "", "learner_version": 0} | dict.fromkeys(
-    ["training_edit", "algorithm_edit"], ""
-)
+_ONE_CODE: dict[str, Any] = {
+    "origin": OWN_ORIGIN,
+    "backend_version": "",
+    "learner_version": 0,
+} | dict.fromkeys(["training_edit", "algorithm_edit"], "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +98,10 @@ def _as_if_finished(plan: Plan, runs: pd.DataFrame) -> pd.DataFrame:
         for places in map(np.array, runs.loc[own].groupby("cell").groups.values()):
             rows.append((name, places[seeds[places].argsort()]))
     names, ordered = zip(*rows, strict=True)
-    counted = [Counted(seeds[own], np.zeros(len(own)), np.full(len(own), "any"), (0, 1)) for own in ordered]
-    sizes, marks = list(map(len, ordered)), {"main": True, "variant": "", "representative": True}
+    counted: Any = [
+        Counted(seeds[own], np.zeros(len(own)), np.full(len(own), "any"), (0, 1)) for own in ordered
+    ]
+    sizes, marks = list(map(len, ordered)), dict.fromkeys(["main", "variant", "representative"], "")
     cells = runs.iloc[[own[0] for own in ordered]].reset_index(drop=True)
     return cells.assign(
         experiment=names, places=list(ordered), counted=counted, n=sizes, planned=sizes, **marks

@@ -20,7 +20,10 @@ OUTCOME = np.dtype([("score", float), ("policy", f"U{max(map(len, POLICIES))}")]
 PAPER_WEIGHT = 3
 """The paper's figure for a cell counts as this many of our own runs, in expectations but in no verdict."""
 
-_POLICY_RETURNS = np.array([-15, -8, paper.DEC_TIGER_OPTIMUM])
+_OPENS, _LISTENS, _OTHER = POLICIES
+_TIGER = np.array([(-46, _OTHER), (-15, _OPENS), (-8, _LISTENS), (paper.DEC_TIGER_OPTIMUM, _OTHER)], OUTCOME)
+"""How runs on Dec-Tiger end. The worst opens a door at random."""
+_TEST_EPISODES = 400
 _EDGE = 0.002
 """Keeps a beta distribution's mean inside its range."""
 _CONCENTRATIONS = 0.1, 1000
@@ -82,32 +85,43 @@ def _scale(algorithm: str, along: str, value: float) -> float:
     return here / usual
 
 
+def _battle_shape(cell: Row) -> tuple[float, float]:
+    """The two parameters of a beta distribution."""
+    messy = bool(cell["phi"] or cell["k"])
+    mean, deviation = _reported(cell["algorithm"], cell["env"], messy)
+    share = np.clip(mean, _EDGE, 1 - _EDGE)
+    concentration = np.clip(share * (1 - share) / max(deviation, _EDGE) ** 2 - 1, *_CONCENTRATIONS)
+    for along in PAPER_SETTING if messy else ():
+        share = np.clip(share * _scale(cell["algorithm"], along, cell[along]), _EDGE, 1 - _EDGE)
+    return share * concentration, (1 - share) * concentration
+
+
+def _tiger_shape(cell: Row) -> tuple[float, float, float]:
+    """The simple policy nearest the mean; and the chances of a worse and a better one that fit the spread."""
+    mean, deviation = _reported(cell["algorithm"], DEC_TIGER, False)
+    usual = 1 + abs(_TIGER["score"][1:3] - mean).argmin()
+    down, up, shift = np.array([_TIGER["score"][0], _TIGER["score"][-1], mean]) - _TIGER["score"][usual]
+    worse = max(0, (deviation**2 + shift**2 - up * shift) / (down * (down - up)))
+    return usual, worse, (shift - worse * down) / up
+
+
 class PaperRuns:
-    """Draws runs from beta distributions with the means and spreads that the paper reports."""
+    """Draws runs with the means and spreads that the paper reports."""
 
     def __init__(self, design: Design) -> None:
-        cells, shapes = design.runs.drop_duplicates("cell"), []
-        for cell in cells.to_dict("records"):
-            messy, width = bool(cell["phi"] or cell["k"]), cell["highest"] - cell["lowest"]
-            mean, deviation = _reported(cell["algorithm"], cell["env"], messy)
-            share = np.clip((mean - cell["lowest"]) / width, _EDGE, 1 - _EDGE)
-            variance = max(deviation / width, _EDGE) ** 2
-            concentration = np.clip(share * (1 - share) / variance - 1, *_CONCENTRATIONS)
-            for along in PAPER_SETTING if messy else ():
-                share = np.clip(share * _scale(cell["algorithm"], along, cell[along]), _EDGE, 1 - _EDGE)
-            shapes.append((share * concentration, (1 - share) * concentration, cell["lowest"], width))
-        self._shapes = np.array(shapes).T
-        self._episodes = np.where(cells["env"] == DEC_TIGER, 0, 400)
+        cells = design.runs.drop_duplicates("cell").to_dict("records")
+        self._tiger = np.array([cell["env"] == DEC_TIGER for cell in cells])
+        self._shapes = np.array(
+            [_tiger_shape(cell) if cell["env"] == DEC_TIGER else (*_battle_shape(cell), 0) for cell in cells]
+        ).T
 
     def draw(self, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """An outcome for each entry of `cells`. A battle's score is the share won of 400 test episodes."""
-        (alpha, beta, lowest, width), episodes = self._shapes[:, cells], self._episodes[cells]
-        shares = rng.beta(alpha, beta)
-        shares = np.where(episodes, rng.binomial(episodes, shares) / episodes.clip(1), shares)
-        outcomes = np.empty(cells.shape, OUTCOME)
-        outcomes["score"] = lowest + width * shares
-        nearest = abs(outcomes["score"][..., None] - _POLICY_RETURNS).argmin(axis=-1)
-        outcomes["policy"] = np.array(POLICIES)[nearest]
+        """An outcome for each entry of `cells`."""
+        outcomes, tiger = np.zeros(cells.shape, OUTCOME), self._tiger[cells]
+        win_rates = rng.beta(*self._shapes[:2, cells[~tiger]])
+        outcomes["score"][~tiger] = rng.binomial(_TEST_EPISODES, win_rates) / _TEST_EPISODES
+        (usual, worse, better), luck = self._shapes[:, cells[tiger]], rng.random(tiger.sum())
+        outcomes[tiger] = _TIGER[np.select([luck < worse, luck > 1 - better], [0, -1], usual.astype(int))]
         return outcomes
 
 

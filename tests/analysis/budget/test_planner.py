@@ -150,6 +150,15 @@ def test_made_up_runs_have_the_papers_mean_and_spread(tmp_path):
     assert (drawn.mean(), 2.093 * drawn.std() / np.sqrt(20)) == pytest.approx((0.18, 0.11), abs=0.005)
 
 
+@pytest.mark.parametrize(("algorithm", "low", "high"), [("qmix", -17.27, -13.75), ("mappo", -14.38, -12.19)])
+def test_made_up_runs_on_dec_tiger_fit_figure_3_and_mostly_open_at_once(tmp_path, algorithm, low, high):
+    planner = planner_of(tmp_path, f"extends: paper\nonly: [dec_tiger]\nalgorithms: [{algorithm}]")
+    drawn = planner.model.draw(np.zeros(50_000, int), np.random.default_rng(0))
+    mean, half_width = drawn["score"].mean(), 2.01 * drawn["score"].std() / np.sqrt(50)
+    assert (mean - half_width, mean + half_width) == pytest.approx((low, high), abs=0.5)
+    assert np.mean(drawn["policy"] == "opens at once") > 0.85
+
+
 def test_a_forecast_follows_the_budget_and_then_the_runs_so_far(tmp_path):
     config = MESSY.replace("3s5z", "3s_vs_5z") + "algorithms: [aerial, mappo]"
     planner = planner_of(tmp_path, config, "messy_beats_baselines")
