@@ -31,8 +31,10 @@ class Need(NamedTuple):
 
     usual_run: float | None
     mean: float | None
+    whole: float
+    """Of all the config's runs that have yet to be made."""
     budget: float
-    """A round figure for `--budget`: enough for both with some to spare, and at most the whole config."""
+    """A round figure for `--budget`: enough for both with some to spare, even in an empty results folder."""
 
 
 def _experiment(claim: Claim, name: str) -> dict[str, Any]:
@@ -85,7 +87,10 @@ def hours_to_settle(seeds: pd.DataFrame, cells: pd.DataFrame) -> dict[str, Need]
         usual_run, mean = (
             likely.get(goal) if position.verdict(goal) == INCONCLUSIVE else 0 for goal in goals
         )
-        whole = planner.seconds[planned.runs][position.unended[planned.runs]].sum() / 3600
+        hours, unended = planner.seconds[planned.runs] / 3600, position.unended[planned.runs]
+        whole = hours[unended].sum()
         wanted = whole if usual_run is None or mean is None else min(_SPARE * max(usual_run, mean), whole)
-        needs[planned.claim.id] = Need(usual_run, mean, _rounded_up(wanted))
+        needs[planned.claim.id] = Need(
+            usual_run, mean, whole, _rounded_up(wanted and wanted + hours[~unended].sum())
+        )
     return needs

@@ -80,7 +80,7 @@ def write_index(collection: Collection, scores: Scores, report: Path) -> None:
         write_csv(getattr(scores, name), report / f"{name}.csv")
     write_csv(collection.runs, report / "runs.csv")
     verdict_summary.write_claim_configs(report)
-    claims = verdict_summary.claim_rows(scores)
+    claims = verdict_summary.claim_rows(scores, collection.runs.query("not current")["cell"])
     trained, exact = ([claim for claim in claims if claim["exact"] == kind] for kind in (False, True))
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),

@@ -1,7 +1,7 @@
 """The page's first screen: the findings in plain words, their limits, and the claims."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ def _cost(claim: Claim, need: Need) -> Row:
         "usual_run": text(need.usual_run),
         "mean": text(need.mean),
         "hours": need.mean,
-        "all": _hours(need.mean) if need.mean else f"over {_hours(need.budget)}" if need.budget else "",
+        "all": _hours(need.mean) if need.mean else f"over {_hours(need.whole)}" if need.budget else "",
         "budget": f"{need.budget:g}" if need.budget else "",
         "config": _config_file(claim),
     }
@@ -83,10 +83,10 @@ def _chief_limit(limits: str, in_part: bool) -> str:
     return ", ".join(words) or (limits and "within limits")
 
 
-def claim_rows(scores: Scores) -> list[Row]:
-    """Decided claims first."""
+def claim_rows(scores: Scores, outdated: Iterable[int] = ()) -> list[Row]:
+    """Decided claims first. `outdated` cells would be trained again, so they save no core-hours."""
     claims, evidence = {claim.id: claim for claim in paper_claims()}, list(claim_evidence.comparisons(scores))
-    rows, needs = [], hours_to_settle(scores.seeds, scores.cells)
+    rows, needs = [], hours_to_settle(scores.seeds, scores.cells[~scores.cells["cell"].isin(outdated)])
     for row in scores.claims.to_dict("records"):
         claim, limits = claims[row["claim"]], row["wording"].removeprefix(row["verdict"]).strip()
         own = [one for one in evidence if (one["claim"], one["backend"]) == (claim.id, row["backend"])]

@@ -155,7 +155,9 @@ def test_made_up_runs_on_dec_tiger_fit_figure_3_and_mostly_open_at_once(tmp_path
     planner = planner_of(tmp_path, f"extends: paper\nonly: [dec_tiger]\nalgorithms: [{algorithm}]")
     drawn = planner.model.draw(np.zeros(50_000, int), np.random.default_rng(0))
     mean, half_width = drawn["score"].mean(), 2.01 * drawn["score"].std() / np.sqrt(50)
-    assert (mean - half_width, mean + half_width) == pytest.approx((low, high), abs=0.5)
+    assert mean == pytest.approx((low + high) / 2, abs=0.1)
+    # Three returns cannot have less spread than the two round the mean.
+    assert 0.9 < half_width / ((high - low) / 2) < 1.5
     assert np.mean(drawn["policy"] == "opens at once") > 0.85
 
 
@@ -189,4 +191,4 @@ def test_the_page_counts_the_runs_that_fit_a_claim(tmp_path):
     assert 5 * one_run <= early.mean < early.budget
     assert one_run <= need(name).mean * 1.001 < 4 * one_run
     write_run(tmp_path, -8, seed=6, **own)
-    assert need(name) == (0, 0, 0)
+    assert need(name) == pytest.approx((0, 0, 43 * one_run, 0))

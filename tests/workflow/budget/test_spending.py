@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from aerial.envs.errors import UserError
-from aerial.experiment import costs
+from aerial.experiment import costs, machine_speed
 from aerial.experiment.identity import run_path
 from aerial.experiment.plan import load_plan
 from aerial.workflow.budget import standing
@@ -70,6 +70,7 @@ def cluster(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", os.environ.copy())
     Path("mine.yaml").write_text(CONFIG)
+    monkeypatch.setattr(machine_speed, "slowdown", lambda _: 1)
     monkeypatch.setattr(standing, "measure_machine", lambda *_, **__: None)
     monkeypatch.setattr(Prepared, "snakemake", (cluster := Cluster()).snakemake)
     return cluster
