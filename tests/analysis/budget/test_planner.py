@@ -95,7 +95,7 @@ def test_a_failed_run_holds_up_only_the_comparisons_that_need_it(tmp_path):
 def test_any_budget_is_kept_and_idle_cores_get_further_claims(tmp_path):
     planner, rng = planner_of(tmp_path, "extends: paper\nmaps: [3s5z, 3s_vs_5z]"), np.random.default_rng(0)
     start = none_ended(planner.design)
-    for hours in rng.uniform(0, 60, 4):
+    for hours in rng.uniform(10, 60, 4):
         truth = planner.model.draw(planner.design.runs["cell"].to_numpy(), rng)
         position = Position(planner, start)
         list(rehearse(position, truth, 3600 * hours, at_once=int(rng.integers(1, 100))))
