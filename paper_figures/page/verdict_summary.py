@@ -172,7 +172,7 @@ def _still_open(trained: list[Row]) -> str:
     )
     if costs := sorted(filter(None, (claim["cost"]["hours"] for claim in left.values() if claim["cost"]))):
         hours = scope.joined([_hours(costs[0]), _hours(costs[-1])], "to")
-        text += f" Further runs should settle {len(costs)} of them, for {hours} core-hours each."
+        text += f" If further runs go as expected, {len(costs)} can be settled, for {hours} core-hours each."
     if any(claim["cost"] for claim in left.values()):
         text += " Each has its command below."
     return text

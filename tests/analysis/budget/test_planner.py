@@ -174,6 +174,19 @@ def test_a_forecast_follows_the_budget_and_then_the_runs_so_far(tmp_path):
     assert chance(known, np.inf) < 0.3
 
 
+def test_the_pages_command_plans_the_runs_that_the_page_prices(tmp_path):
+    (tmp_path / "config.yaml").write_text(RIVALS)
+    collection = collect_runs(tmp_path, partial=True)
+    seeds = seed_scores(collection)
+    needs = hours_to_settle(seeds, score_cells(collection, seeds))
+    assert len(needs) == 15
+    for name, need in needs.items():
+        config = claim_config(CLAIMS[name])
+        planner = planner_of(tmp_path, yaml.safe_dump(config | {"seeds": 1}), name)
+        (planned,) = planner.design.claims
+        assert need.whole == pytest.approx(config["seeds"] * planner.seconds[planned.runs].sum() / 3600)
+
+
 def test_the_page_counts_the_runs_that_fit_a_claim(tmp_path):
     def need(name):
         collection = collect_runs(tmp_path, partial=True)
