@@ -70,6 +70,11 @@ class _Spender:
             self._rest_of_batch(position)
             or position.next_runs(standing.seconds_left() / self.pace, self.at_once).tolist()
         )
+        for run in (standing.plan.runs[place] for place in batch):
+            if status.statuses[run].state == "done":  # Its job would end at once, and be paid for again.
+                raise UserError(
+                    f"{status.folders[run]} is finished, but no verdict counts it: move its copies away"
+                )
         left = standing.seconds_left() - self.overhead_seconds
         return batch if batch and left >= self._lease_seconds(batch) else []
 
@@ -77,7 +82,6 @@ class _Spender:
         """An exit status, if the command ends here."""
         standing, names = self.standing, [self.standing.names[place] for place in batch]
         with standing.ledger.editing() as account:
-            account.budget_seconds = standing.budget.hours * 3600
             account.lease_seconds, account.overhead_seconds = (
                 self._lease_seconds(batch),
                 self.overhead_seconds,
@@ -132,13 +136,15 @@ class _Spender:
 
 
 @contextmanager
-def _in_charge(ledger: Ledger) -> Iterator[None]:
+def _in_charge(ledger: Ledger, hours: float) -> Iterator[None]:
     """The jobs of this block draw on the ledger. A second command would change their budget under them."""
     try:
         lock = FileLock(ledger.path.with_name("command.lock")).acquire(timeout=0)
     except Timeout:
         raise UserError(f"another `aerial run` is spending {ledger.path}: stop it, or wait for it") from None
     with lock:
+        with ledger.editing() as account:  # At once, as jobs of a killed command may still be drawing on it.
+            account.budget_seconds = hours * 3600
         os.environ[LEDGER] = str(ledger.path.absolute())
         try:
             yield
@@ -167,7 +173,7 @@ def spend(
     prepared = prepare(config, out, cores, slurm, device, passed_on)
     standing = Standing(prepared.plan, prepared.config, out, budget)
     spender = _Spender(standing, prepared, cores, bool(slurm))
-    with _in_charge(standing.ledger):
+    with _in_charge(standing.ledger, budget.hours):
         while batch := spender.next_batch():
             if (ending := spender.train(batch)) is not None:
                 return ending

@@ -17,6 +17,7 @@ from ...analysis.collection import collect_runs
 from ...envs.errors import UserError, known_name
 from ...experiment.identity import run_path
 from ...experiment.plan import RUNS_FOLDER, Plan
+from ...experiment.run_folder import OWN_ORIGIN, RECORD
 from ..status import Status
 from ..timing import measure_machine
 from .ledger import Ledger
@@ -55,13 +56,17 @@ class Standing:
         self.planner = Planner(design_of(plan, claims))
 
     def outcomes(self) -> np.ndarray:
-        """As without a budget, a run counts only in its own folder: one of older code does not."""
+        """As without a budget, a run counts only if it has its own folder: one of older code does not."""
         runs_dir = self.out / RUNS_FOLDER
         if not runs_dir.is_dir():
             return none_ended(self.planner.design)
         collection = collect_runs(runs_dir, self.config, partial=True)
-        seeds, current = seed_scores(collection), collection.runs["path"].isin(self.names)
-        return known_outcomes(self.planner.design, seeds[seeds["run"].map(current)], collection.runs)
+        runs, seeds = collection.runs, seed_scores(collection)
+        current = runs["current"] & (runs["origin"] == OWN_ORIGIN)
+        outcomes = known_outcomes(self.planner.design, seeds[seeds["run"].map(current)], runs)
+        # Not by the collection's path, which may be that of a copy or a link.
+        outcomes["score"][[not (runs_dir / name / RECORD).exists() for name in self.names]] = np.nan
+        return outcomes
 
     def position(self, blocked: Collection[int] = ()) -> Position:
         return Position(self.planner, self.outcomes(), list(blocked))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import zlib
 from pathlib import Path
 from types import SimpleNamespace
@@ -127,6 +128,41 @@ def test_a_second_command_cannot_change_the_budget_of_the_first(cluster):
     with pytest.raises(UserError, match="another `aerial run` is spending"):
         run(100)
     assert Ledger(Path("results/mine/budget/spent.json")).read().budget_seconds == 100 * 3600
+
+
+@pytest.mark.parametrize("second_name", [shutil.copytree, os.symlink])
+def test_a_run_with_a_copy_or_a_link_is_not_paid_for_again(cluster, second_name):
+    cluster.killed_after = [1]
+    with pytest.raises(Killed):
+        run(100)
+    runs = Path("results/runs").absolute()
+    (runs / "0_backup").mkdir()
+    second_name(runs / cluster.jobs[0].env, runs / "0_backup" / cluster.jobs[0].env)
+    found = json.loads(command("plan", "mine.yaml", "--budget=0.01", "--json", *BOTH).stdout)
+    assert found["runs_ended"] == 1
+
+
+def test_a_finished_run_that_does_not_count_is_named_and_not_paid_for_for_ever(cluster, monkeypatch):
+    monkeypatch.setattr(standing, "known_outcomes", lambda design, *_: standing.none_ended(design))
+    with pytest.raises(UserError, match=r"seed0-\w+ is finished, but no verdict counts it"):
+        run(100)
+    assert len(set(cluster.jobs)) == len(cluster.jobs)
+
+
+def test_a_run_of_older_code_does_not_count(cluster):
+    old = next(iter(cluster.runs.values()))
+    write_run(Path("results/runs"), **vars(old), backend_version="0")
+    assert (
+        json.loads(command("plan", "mine.yaml", "--budget=0.01", "--json", *BOTH).stdout)["runs_ended"] == 0
+    )
+
+
+def test_a_lower_budget_also_binds_the_jobs_that_a_killed_command_left_in_the_queue(cluster):
+    cluster.killed_after = [3]
+    with pytest.raises(Killed):
+        run(100)
+    assert run(spent_hours() / 2).exit_code == 0
+    assert Ledger(Path("results/mine/budget/spent.json")).draw(60) == 0
 
 
 def test_plan_trains_nothing_and_counts_what_exists(cluster):
