@@ -6,10 +6,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle import routes, walls
-from aerial.envs.battle.placement import start_layouts
-from aerial.envs.battle.records import ARENA, GROUND, LOOPS_PER_SECOND, NOBODY, OVERLAP, STRIDING, Arena, Unit
-from aerial.envs.maps import UNIT_KINDS, BattleMap, UnitKind
+from ..maps import UNIT_KINDS, BattleMap, UnitKind
+from . import routes, walls
+from .placement import start_layouts
+from .records import ARENA, GROUND, LOOPS_PER_SECOND, NOBODY, OVERLAP, STRIDING, Arena, Unit
 
 MAX_RETURN = 20
 ARC_SLOP_DEGREES = 11.25
@@ -75,6 +75,7 @@ def _add_units(arena: Arena, battle_map: BattleMap) -> None:
         unit["is_ally"] = True
     for unit, enemy in zip(arena["units"][n_allies:], battle_map.enemies, strict=False):
         _describe(unit, enemy.kind, battle_map.enemy_type_bits)
+        unit["hunts"] = battle_map.enemy_goal is None
 
 
 def _add_terrain(arena: Arena, rows: tuple[str, ...]) -> None:
@@ -96,7 +97,6 @@ def build_arena(battle_map: BattleMap) -> NDArray[np.void]:
     arena["reward_scale"] = MAX_RETURN / battle_map.max_reward
     arena["ally_shields"], arena["enemy_shields"] = battle_map.ally_shields, battle_map.enemy_shields
     arena["n_type_bits"] = len(battle_map.ally_type_bits)
-    arena["enemy_hunts"] = battle_map.enemy_goal is None
     if battle_map.enemy_goal:
         start, end = battle_map.enemy_goal
         arena["goal_x"], arena["goal_y"] = start

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle import orders
-from aerial.envs.battle.arena import build_arena
-from aerial.envs.battle.episode import ALL_AVAILABLE, close_step, reset_battles, step_battles
-from aerial.envs.battle.game_loop import run_loops
-from aerial.envs.battle.records import BATTLE, LOOPS_PER_STEP, NOBODY
-from aerial.envs.errors import UserError
-from aerial.envs.interface import BattleBatch
-from aerial.envs.maps import UNIT_KINDS, load_map
+from ..errors import UserError
+from ..interface import BattleBatch
+from ..maps import UNIT_KINDS, load_map
+from . import orders
+from .arena import build_arena
+from .episode import ALL_AVAILABLE, close_step, reset_battles, step_battles
+from .game_loop import run_loops
+from .records import BATTLE, LOOPS_PER_STEP, NOBODY
 
 
 class UnitView(NamedTuple):
@@ -51,14 +51,7 @@ class Battles(BattleBatch):
         reset_battles(self._battles, self._arenas, seeds, self.slots_to_reset(seeds, which), self._outputs)
 
     def step(self, actions: NDArray[np.int64]) -> None:
-        actions = np.asarray(actions)
-        if actions.shape != (self.size, self.spec.n_agents):
-            raise UserError(
-                f"expected actions of shape {(self.size, self.spec.n_agents)}, got {actions.shape}"
-            )
-        if actions.dtype.kind not in "iu":
-            raise UserError(f"actions are whole numbers, not {actions.dtype}")
-        actions = np.ascontiguousarray(actions, np.int64)  # any other layout would be compiled afresh
+        actions = self.checked_actions(actions)
         refused = step_battles(self._battles, self._arenas, actions, self._outputs)
         if refused != ALL_AVAILABLE:
             slot, agent = divmod(refused, self.spec.n_agents)

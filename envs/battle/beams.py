@@ -1,9 +1,9 @@
 """The colossus's two beams, which sweep a line across its target from opposite ends."""
 
-from aerial.envs.battle.damage import hit_later
-from aerial.envs.battle.geometry import direction
-from aerial.envs.battle.records import LOOPS_PER_SECOND, Battle, Unit, inlined, kernel
-from aerial.envs.battle.targeting import opponents
+from .damage import hit_later
+from .geometry import direction
+from .records import LOOPS_PER_SECOND, Battle, Unit, inlined, kernel
+from .targeting import opponents
 
 N_SAMPLES = 11
 SAMPLE_SPACING = 0.25

@@ -1,7 +1,7 @@
 """Each battle's own random numbers."""
 
-from aerial.envs.battle.records import Battle, inlined
-from aerial.envs.splitmix import STRIDE, fraction_of
+from ..splitmix import STRIDE, fraction_of
+from .records import Battle, inlined
 
 
 @inlined

@@ -2,17 +2,22 @@
 
 import math
 
-from aerial.envs.battle.geometry import TINY, squared_distance
-from aerial.envs.battle.neighbours import find_neighbours
-from aerial.envs.battle.records import OVERLAP, Arena, Battle, Unit, inlined
-from aerial.envs.battle.steering import GRAZE
-from aerial.envs.battle.walls import keep_off_walls
+from .geometry import TINY, squared_distance, takes_up_goal
+from .neighbours import find_neighbours
+from .records import OVERLAP, Arena, Battle, Unit, inlined
+from .steering import GRAZE
+from .walls import keep_off_walls
 
 # Fitted to recorded games.
-LESSER_SHARE = 0.3  # of an overlap between friends: a walker's against an idler, or a melee attacker's
+WALKERS_SHARE = 0.3  # of an overlap with a friend that is idle, or between blows in melee
 CROWD_PRESSURE = 0.3  # with which walking friends push each other, whichever way they go
 HEAD_ON_COS = -0.5
 STALLED_BELOW = 0.3  # of full speed
+
+
+@inlined
+def _between_blows(unit: Unit) -> bool:
+    return unit.melee & ((unit.windup_left | unit.second_hit_left | unit.backswing_left) == 0)
 
 
 @inlined
@@ -20,10 +25,10 @@ def _share(unit: Unit, other: Unit, listed_first: bool, dx: float, dy: float) ->
     """How much of the overlap `unit` gives up, where (dx, dy) points from it to `other`."""
     friends = unit.is_ally == other.is_ally
     if unit.planted != other.planted:
-        lesser = LESSER_SHARE * (friends & (unit.melee if unit.planted else other.melee))
-        return lesser if unit.planted else 1 - lesser
+        yielded = (1 - WALKERS_SHARE) * (friends & _between_blows(unit if unit.planted else other))
+        return yielded if unit.planted else 1 - yielded
     if friends and unit.walking != other.walking:
-        return LESSER_SHARE if unit.walking else 1 - LESSER_SHARE
+        return WALKERS_SHARE if unit.walking else 1 - WALKERS_SHARE
     if friends and unit.vx * other.vx + unit.vy * other.vy < HEAD_ON_COS * unit.speed * other.speed:
         return 1.0 if listed_first else 0.0
     # Whoever walks into the other is held back.
@@ -47,6 +52,8 @@ def _part(unit: Unit, other: Unit, listed_first: bool) -> None:
         other.x, other.y = other.x + dx * on, other.y + dy * on
         unit.jostled = True
         other.jostled |= share < 1
+        leaving = other.vx * dx + other.vy * dy > 0
+        unit.has_goal &= leaving | (unit.is_ally != other.is_ally) | (not takes_up_goal(unit, other))
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Hits, delayed hits and regeneration."""
 
-from aerial.envs.battle.records import DEAD, LOOPS_PER_SECOND, MAX_PENDING_HITS, Battle, Unit, inlined, kernel
-from aerial.envs.battle.targeting import call_for_help
+from .records import DEAD, LOOPS_PER_SECOND, MAX_PENDING_HITS, Battle, Unit, inlined, kernel
+from .targeting import call_for_help
 
 MINIMUM_DAMAGE = 0.5
 SHIELD_REGEN_DELAY = 10 * LOOPS_PER_SECOND
@@ -21,7 +21,7 @@ def hit(battle: Battle, shooter: int, target: int) -> None:
     if victim.hp <= 0:
         victim.layer = DEAD
     victim.hurt_at = battle.loop
-    call_for_help(battle, victim, shooter)
+    call_for_help(battle, target, shooter)
 
 
 @inlined

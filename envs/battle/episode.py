@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle import orders
-from aerial.envs.battle.game_loop import run_loops
-from aerial.envs.battle.observation import FIRST_MOVE, MOVES, STOP, observe
-from aerial.envs.battle.records import LOOPS_PER_STEP, NOBODY, Arena, Battle, inlined, kernel
-from aerial.envs.battle.spawning import spawn
-from aerial.envs.maps import KILL_REWARD, N_BASIC_ACTIONS, WIN_REWARD
+from ..maps import KILL_REWARD, N_BASIC_ACTIONS, WIN_REWARD
+from . import orders
+from .game_loop import run_loops
+from .observation import FIRST_MOVE, MOVES, STOP, observe
+from .records import LOOPS_PER_STEP, NOBODY, Arena, Battle, inlined, kernel
+from .spawning import spawn
 
 MOVE_DISTANCE = 2.0
 ALL_AVAILABLE = -1

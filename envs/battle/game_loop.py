@@ -2,32 +2,33 @@
 
 from typing import SupportsIndex
 
-from aerial.envs.battle.beams import sweep
-from aerial.envs.battle.chance import uniform
-from aerial.envs.battle.collisions import move_units
-from aerial.envs.battle.damage import land_pending_hits, regenerate
-from aerial.envs.battle.geometry import within
-from aerial.envs.battle.neighbours import pack_positions
-from aerial.envs.battle.records import NOBODY, Arena, Battle, inlined, kernel
-from aerial.envs.battle.steering import walk
-from aerial.envs.battle.targeting import SCAN_PERIOD, scan, turret_target
-from aerial.envs.battle.weapons import continue_attack, cool_down, engage
+from .beams import sweep
+from .chance import uniform
+from .collisions import move_units
+from .damage import land_pending_hits, regenerate
+from .geometry import within
+from .neighbours import pack_positions
+from .records import NOBODY, Arena, Battle, inlined, kernel
+from .steering import walk
+from .targeting import SCAN_PERIOD, best_target, pick_quarry, scan
+from .weapons import continue_attack, cool_down, engage
 
 ARRIVAL_DISTANCE = 0.05
 
 
 @inlined
-def _update_target(battle: Battle, arena: Arena, index: int) -> bool:
+def _update_target(battle: Battle, index: int) -> bool:
     """Returns whether the unit has only just picked its target, and so cannot yet attack."""
     unit = battle.units[index]
     held = unit.target
     lost = unit.target != NOBODY and battle.units[unit.target].hp <= 0
     if lost:
         unit.target = NOBODY
-    if not unit.is_ally:
-        scan_due = (battle.loop + unit.scan_phase) % SCAN_PERIOD == 0
-        if scan_due or lost or (arena.enemy_hunts and unit.target == NOBODY):
-            scan(battle, arena, index)
+    if unit.hunts:
+        if unit.target == NOBODY:
+            pick_quarry(battle, unit)
+    elif not unit.is_ally and (lost or (battle.loop + unit.scan_phase) % SCAN_PERIOD == 0):
+        scan(battle, index)
     return unit.target != held and unit.target != NOBODY
 
 
@@ -36,7 +37,7 @@ def _act(battle: Battle, arena: Arena, index: int) -> None:
     unit = battle.units[index]
     regenerate(battle, unit)
     cool_down(unit)
-    reacting = _update_target(battle, arena, index)
+    reacting = _update_target(battle, index)
     if continue_attack(battle, index) and not unit.turret:
         return
 
@@ -49,7 +50,7 @@ def _act(battle: Battle, arena: Arena, index: int) -> None:
         x, y = unit.goal_x, unit.goal_y
         on_its_way = unit.has_goal and (x - unit.x) ** 2 + (y - unit.y) ** 2 > ARRIVAL_DISTANCE**2
         if unit.turret and unit.stalled and unit.cooldown <= 0 and not unit.windup_left:
-            target = turret_target(battle, unit)
+            target = best_target(battle, index, unit.range)
         in_range = target != NOBODY
 
     unit.planted = in_range or unit.backswing_left > 0

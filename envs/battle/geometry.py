@@ -2,7 +2,7 @@
 
 import math
 
-from aerial.envs.battle.records import Unit, inlined
+from .records import NOBODY, OVERLAP, Unit, inlined
 
 TINY = 1e-9
 
@@ -33,6 +33,13 @@ def within(unit: Unit, other: Unit, gap: float) -> bool:
     """Whether the two units' edges are at most `gap` apart."""
     reach = gap + unit.radius + other.radius
     return squared_distance(unit, other) <= reach * reach
+
+
+@inlined
+def takes_up_goal(unit: Unit, other: Unit) -> bool:
+    """Whether the other's body is in the place to which the unit is walking."""
+    dx, dy, contact = other.x - unit.goal_x, other.y - unit.goal_y, unit.radius + other.radius - OVERLAP
+    return (unit.target == NOBODY) & (dx * dx + dy * dy < contact * contact)
 
 
 @inlined

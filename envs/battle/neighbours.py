@@ -7,7 +7,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from aerial.envs.battle.records import MAX_NEIGHBOURS, Battle, inlined
+from .records import MAX_NEIGHBOURS, Battle, inlined
 
 LOOK_AHEAD = 0.5  # how far a unit sees others in its way; more than two units close in one loop
 LANES = 32

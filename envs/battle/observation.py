@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle.geometry import squared_distance
-from aerial.envs.battle.records import NOBODY, Arena, Battle, Unit, inlined, kernel
-from aerial.envs.battle.walls import cell_at
-from aerial.envs.maps import MAP_SIZE, N_BASIC_ACTIONS
+from ..maps import MAP_SIZE, N_BASIC_ACTIONS
+from .geometry import squared_distance
+from .records import NOBODY, Arena, Battle, Unit, inlined, kernel
+from .walls import cell_at
 
 NO_OP, STOP, FIRST_MOVE = 0, 1, 2
 MOVES = ((0.0, 1.0), (0.0, -1.0), (1.0, 0.0), (-1.0, 0.0))

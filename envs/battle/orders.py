@@ -1,6 +1,6 @@
 """The orders that a player gives. Each replaces the last; repeating an attack order changes nothing."""
 
-from aerial.envs.battle.records import NOBODY, Unit, kernel
+from .records import NOBODY, Unit, kernel
 
 
 @kernel
@@ -16,6 +16,7 @@ def stop(unit: Unit) -> None:
 def move(unit: Unit, x: float, y: float) -> None:
     stop(unit)
     unit.goal_x, unit.goal_y, unit.has_goal = x, y, True
+    unit.stalled = False  # so that a turret sets off before it thinks of firing
 
 
 @kernel
@@ -24,4 +25,4 @@ def attack(unit: Unit, target: int) -> None:
         stop(unit)
         unit.target = target
         if target != unit.last_target:  # even a turret lets go of its shot
-            unit.windup_left = unit.sweep_age = 0
+            unit.windup_left = 0

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle.records import MAX_LAYOUTS, OVERLAP
-from aerial.envs.battle.walls import ground, whole_cells
-from aerial.envs.errors import UserError
-from aerial.envs.maps import MAP_SIZE, BattleMap, Point, Spawn
+from ..errors import UserError
+from ..maps import MAP_SIZE, BattleMap, Point, Spawn
+from .records import MAX_LAYOUTS, OVERLAP
+from .walls import ground, whole_cells
 
 GRID = 4096  # the game's coordinates are multiples of 1 / GRID
 CONTACT_MARGIN = 4 / GRID

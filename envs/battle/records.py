@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from aerial.envs.jit import jit
-from aerial.envs.maps import MAP_SIZE, MAX_UNITS
+from ..jit import jit
+from ..maps import MAP_SIZE, MAX_UNITS
 
 LOOPS_PER_SECOND = 16
 LOOPS_PER_STEP = 8
@@ -43,13 +43,15 @@ UNIT = _record(
     (np.float64, "vx vy"),  # the last loop's stride
     (np.bool_, "is_ally walking"),
     (np.bool_, "planted"),  # holds its ground to attack
-    (np.bool_, "melee"),
+    (np.bool_, "hunts"),  # has an order to attack the allies themselves, so it looks for no other target
     (np.bool_, "stalled"),  # hardly got anywhere in the last loop
     (np.bool_, "jostled"),  # touched another in the last loop
     (np.uint8, "layer"),
     # Where it is going.
     (np.bool_, "has_goal"),
     (np.int8, "detour"),  # the side on which it is passing an obstacle: 1 left, -1 right
+    (np.int8, "side_changes"),  # since its way was last clear
+    (np.bool_, "melee"),
     (np.float64, "goal_x goal_y planned_x planned_y last_x last_y facing_x facing_y"),
     (np.int64, "n_neighbours"),
     ((np.uint8, (MAX_NEIGHBOURS,)), "neighbours"),
@@ -87,7 +89,7 @@ BATTLE = _record(
 ARENA = _record(
     (np.int64, "n_allies n_units n_layouts episode_limit n_type_bits"),
     (np.float64, "reward_scale goal_x goal_y goal_dx goal_dy"),
-    (np.bool_, "ally_shields enemy_shields enemy_hunts has_bends"),
+    (np.bool_, "ally_shields enemy_shields has_bends"),
     ((UNIT, (MAX_UNITS,)), "units"),  # as spawned: allies in SMAC's order, enemies in order of creation
     ((np.float64, (MAX_LAYOUTS, MAX_UNITS, 2)), "layouts"),  # where those units can start
     ((np.float64, (MAX_LAYOUTS, 2)), "enemy_centres"),

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle.records import GROUND, N_CELLS, Arena, Unit, inlined
-from aerial.envs.battle.walls import CORNERS, Ground, cell_at, is_open, whole_cells
-from aerial.envs.maps import MAP_SIZE
+from ..maps import MAP_SIZE
+from .records import GROUND, N_CELLS, Arena, Unit, inlined
+from .walls import CORNERS, Ground, cell_at, is_open, whole_cells
 
 PIXELS_PER_CELL = 8
 CLEARANCE_PIXELS = 2
 SIGHT_LINE_SAMPLES = 64
+NEARER_BEND_FIRST = 1 + 1e-6  # decides between routes of one length, so that neither side is favoured
 
 
 def bend_cells(triangles: Ground) -> NDArray[np.bool_]:
@@ -49,7 +50,7 @@ def route_table(triangles: Ground) -> NDArray[np.int16]:
     np.fill_diagonal(straight, np.inf)  # a unit at a bend heads for the next one
     first = np.full(straight.shape, -1)
     for row, bend in enumerate(bends):
-        through = onward[row, :, None] + straight[bend]
+        through = onward[row, :, None] + straight[bend] * NEARER_BEND_FIRST
         shorter = hidden & (through < best)
         first[shorter], best[shorter] = cells[bend], through[shorter]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from aerial.envs.battle.chance import uniform
-from aerial.envs.battle.records import Arena, Battle, inlined, kernel
-from aerial.envs.battle.targeting import SCAN_PERIOD
-from aerial.envs.battle.walls import cell_at
+from .chance import uniform
+from .records import Arena, Battle, inlined, kernel
+from .targeting import SCAN_PERIOD
+from .walls import cell_at
 
 
 @inlined
@@ -39,7 +39,7 @@ def spawn(battle: Battle, arena: Arena, seed: int) -> None:
         unit = battle.units[index]
         battle.enemy_health += unit.hp + unit.shield
         unit.scan_phase = int(uniform(battle) * SCAN_PERIOD)
-        unit.has_goal = not arena.enemy_hunts
+        unit.has_goal = not unit.hunts
         # A group keeps its formation.
         unit.goal_x = goal_x + unit.x - arena.enemy_centres[layout, 0]
         unit.goal_y = goal_y + unit.y - arena.enemy_centres[layout, 1]

@@ -2,13 +2,14 @@
 
 import math
 
-from aerial.envs.battle.geometry import TINY, length, turn_towards
-from aerial.envs.battle.neighbours import LOOK_AHEAD, find_neighbours
-from aerial.envs.battle.records import OVERLAP, Arena, Battle, Unit, inlined
-from aerial.envs.battle.routes import waypoint
+from .geometry import TINY, length, takes_up_goal, turn_towards
+from .neighbours import LOOK_AHEAD, find_neighbours
+from .records import OVERLAP, Arena, Battle, Unit, inlined
+from .routes import waypoint
 
 WIDEST_SWERVE_COS = -0.5
 SAME_SIDE_BONUS = 1.0  # keeps a unit from dithering in front of a row of others
+PATIENCE = 16  # how often a unit with a ranged weapon changes sides before it keeps to one
 MAX_OBSTACLES_PASSED = 6
 GRAZE = 1e-6
 
@@ -21,7 +22,7 @@ def _find_obstacles(battle: Battle, unit: Unit, dx: float, dy: float) -> int:
         index = unit.neighbours[slot]
         other = battle.units[index]
         oncoming = other.stalled | (other.vx * dx + other.vy * dy < 0)
-        firm = other.planted | (other.is_ally != unit.is_ally)
+        firm = (other.planted | (other.is_ally != unit.is_ally)) & (not takes_up_goal(unit, other))
         in_the_way = (other.walking & oncoming) | ((not other.walking) & firm)
         battle.obstacles[count] = index
         count += in_the_way & (index != unit.target)
@@ -63,18 +64,22 @@ def _heading(battle: Battle, unit: Unit, dx: float, dy: float, look_ahead: float
     n_obstacles = _find_obstacles(battle, unit, dx, dy)
     last_side, unit.detour = unit.detour, 0
     if not n_obstacles:
+        unit.side_changes = 0
         return dx, dy
+    bonus = SAME_SIDE_BONUS * (unit.melee | (unit.side_changes >= PATIENCE))
     best_x, best_y, best = dx, dy, -1.0
     for side in (1, -1) if last_side > 0 else (-1, 1):
         free_x, free_y = _swerve(battle, unit, n_obstacles, dx, dy, look_ahead, side)
         if free_x == dx and free_y == dy:
             break
         cos = free_x * dx + free_y * dy
-        score = cos + SAME_SIDE_BONUS * (side == last_side)
+        score = cos + bonus * (side == last_side)
         if cos > WIDEST_SWERVE_COS and score > best:
             best_x, best_y, best, unit.detour = free_x, free_y, score, side
             if score >= 1:  # the other side cannot do better
                 break
+    changes = min(unit.side_changes + (unit.detour == -last_side), PATIENCE)
+    unit.side_changes = changes * (unit.detour != 0)
     return best_x, best_y
 
 

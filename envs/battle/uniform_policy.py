@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle.records import kernel
+from .records import kernel
 
 
 @kernel

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aerial.envs.battle.geometry import TINY, length
-from aerial.envs.battle.records import MAX_WALLS_NEAR_CELL, N_CELLS, Arena, Unit, inlined
-from aerial.envs.maps import CLIFF_CELL, MAP_SIZE, WALKABLE_CELLS
+from ..maps import CLIFF_CELL, MAP_SIZE, WALKABLE_CELLS
+from .geometry import TINY, length
+from .records import MAX_WALLS_NEAR_CELL, N_CELLS, Arena, Unit, inlined
 
 # A cell's diagonals cut it into four triangles. Triangle k lies on the side from corner k to corner k + 1.
 SOUTH, EAST, NORTH, WEST = range(4)

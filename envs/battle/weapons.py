@@ -2,11 +2,11 @@
 
 import math
 
-from aerial.envs.battle.beams import start_sweep
-from aerial.envs.battle.chance import uniform
-from aerial.envs.battle.damage import hit, hit_later
-from aerial.envs.battle.geometry import TINY, direction, squared_distance, turn_towards, within
-from aerial.envs.battle.records import Battle, Unit, inlined, kernel
+from .beams import start_sweep
+from .chance import uniform
+from .damage import hit, hit_later
+from .geometry import TINY, direction, squared_distance, turn_towards, within
+from .records import Battle, Unit, inlined, kernel
 
 MIN_RANDOM_DELAY, MAX_RANDOM_DELAY = -1.0, 2.0
 

@@ -3,9 +3,9 @@
 import functools
 from dataclasses import dataclass
 
-from aerial.envs.errors import UserError, known_name
-from aerial.envs.interface import EnvSpec
-from aerial.envs.maps.entries import (
+from ..errors import UserError, known_name
+from ..interface import EnvSpec
+from .entries import (
     CLIFF_CELL,
     MAP_SIZE,
     MAX_UNITS,
@@ -22,7 +22,7 @@ from aerial.envs.maps.entries import (
 __all__ = ["CLIFF_CELL", "MAP_SIZE", "MAX_UNITS", "WALKABLE_CELLS", "Point", "UnitKind"]
 
 # Raise it with every change to the rules or the data that alters a battle.
-SIMULATOR_VERSION = 2
+SIMULATOR_VERSION = 3
 # The maps that a version plays exactly as the one before it did. Their stored runs stay valid.
 _UNCHANGED_MAPS = {
     "2": {

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from aerial.envs.errors import UserError, known_name
+from ..errors import UserError, known_name
 
 MAP_SIZE = 32
 MAX_UNITS = 128

@@ -180,3 +180,44 @@ def test_the_step_limit_ends_an_episode_without_a_win():
         assert not battles.done[0]
         battles.step(np.array([[1, 0, 0]]))
     assert battles.done[0] and battles.timed_out[0] and not battles.won[0]
+
+
+def test_each_zergling_keeps_to_a_colossus_of_its_own_until_that_one_dies():
+    battles = Battles("2c_vs_64zg", 8)
+    battles.reset(np.arange(8))
+    battles.units["damage"] = battles.units["bonus"] = 0
+    chosen = battles.units["target"][:, 2:].copy()
+    assert chosen.mean() == pytest.approx(0.5, abs=0.07) and set(chosen.ravel()) == {0, 1}
+    battles.advance(0, 160)
+    np.testing.assert_equal(battles.units["target"][0, 2:], chosen[0])
+    battles.units["hp"][0, 0] = 0
+    battles.advance(0, 1)
+    assert (battles.units["target"][0, 2:] == 1).all()
+
+
+def test_a_colossus_that_could_fire_sets_off_at_once_when_told_to_move():
+    battles, units = scene("2c_vs_64zg", {0: (12, 16), 2: (16, 10)})
+    battles.order_move(0, 0, 14, 16)
+    battles.advance(0, 8)
+    assert units[0]["x"] == pytest.approx(13.125)
+
+
+@pytest.mark.parametrize(("friend", "end"), [((2.34, 0), (0.4, 0)), ((1.94, 1.12), (0.38, -0.03))])
+def test_a_walk_ends_at_a_friend_who_stands_in_its_goal(friend, end):
+    """The places are those of two recorded steps."""
+    battles, units = scene("2c_vs_64zg", {0: (12, 16), 1: np.add((12, 16), friend), 2: (16, 11)})
+    units["speed"][2:] = 0
+    battles.order_attack(0, 1, 2)
+    battles.order_move(0, 0, 14, 16)
+    battles.advance(0, 8)
+    assert (units[0]["x"] - 12, units[0]["y"] - 16) == pytest.approx(end, abs=0.03)
+
+
+def test_zealots_leave_a_passive_target_for_the_colossus_that_burns_one_of_them():
+    colossus, stalker, burnt, friend = 0, 1, 12, 13
+    battles, units = scene("1c3s5z", {colossus: (8, 16), stalker: (16, 19), burnt: (16, 16), friend: (17, 20)})
+    units["speed"] = 0
+    battles.advance(0, 7)
+    assert units[friend]["target"] == stalker
+    battles.advance(0, 24)
+    assert units["target"][[burnt, friend]].tolist() == [colossus, colossus]
