@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from aerial.envs.battle import Battles
+from aerial.envs.battle.arena import build_arena
+from aerial.envs.maps import load_map
 
 
 def scene(name, places):
@@ -145,7 +147,7 @@ def test_a_unit_walks_round_a_row_of_friends_to_reach_its_target():
     units["hp"][5] = units["max_hp"][5] = 1000
     for ally in range(4):
         battles.order_attack(0, ally, 5)
-    battles.advance(0, 32)
+    battles.advance(0, 48)
     assert np.hypot(units[0]["x"] - 15.5, units[0]["y"] - 16) <= 5.75
     assert (units["x"][2], units["y"][2]) == (10, 16)
 
@@ -215,9 +217,40 @@ def test_a_walk_ends_at_a_friend_who_stands_in_its_goal(friend, end):
 
 def test_zealots_leave_a_passive_target_for_the_colossus_that_burns_one_of_them():
     colossus, stalker, burnt, friend = 0, 1, 12, 13
-    battles, units = scene("1c3s5z", {colossus: (8, 16), stalker: (16, 19), burnt: (16, 16), friend: (17, 20)})
+    battles, units = scene(
+        "1c3s5z", {colossus: (8, 16), stalker: (16, 19), burnt: (16, 16), friend: (17, 20)}
+    )
     units["speed"] = 0
     battles.advance(0, 7)
     assert units[friend]["target"] == stalker
     battles.advance(0, 24)
     assert units["target"][[burnt, friend]].tolist() == [colossus, colossus]
+
+
+def test_a_sweep_goes_on_when_the_colossus_is_given_another_target():
+    battles, units = scene("2c_vs_64zg", {0: (16, 14), 2: (16, 19), 3: (10, 14)})
+    units["speed"][2:] = 0
+    battles.order_attack(0, 0, 2)
+    while not units[0]["sweep_age"]:
+        battles.advance(0, 1)
+    battles.order_attack(0, 0, 3)
+    battles.advance(0, 12)
+    assert units["hp"][2:4].round().tolist() == [5, 35]
+
+
+@pytest.mark.parametrize(("attacker", "turns"), [(0, True), (3, False)])
+def test_a_zealot_in_a_fight_turns_to_an_attacker_only_once_that_is_in_range(attacker, turns):
+    passive, enemy = 2, 7
+    battles, units = scene("2s3z", {passive: (15, 16), attacker: (16, 20), enemy: (16, 16)})
+    units["speed"] = 0
+    battles.advance(0, 8)
+    battles.order_attack(0, attacker, enemy)
+    battles.advance(0, 8)
+    assert units[enemy]["target"] == (attacker if turns else passive)
+
+
+def test_routes_round_the_plateau_favour_neither_side():
+    arena = build_arena(load_map("2c_vs_64zg"))[0]
+    cells, mirror = np.flatnonzero(arena["walkable"]), np.arange(32 * 32).reshape(32, 32)[:, ::-1].ravel()
+    routes, opposite = (arena["next_cell"][np.ix_(each, each)] for each in (cells, mirror[cells]))
+    assert (mirror[routes] == opposite).mean() > 0.99  # lines of sight are sampled, so a few differ

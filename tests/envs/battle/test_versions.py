@@ -32,6 +32,25 @@ DIGESTS = {
         "3s5z_vs_3s6z": "7f90fbd381be",
         "1c3s5z": "99ecd9d628cc",
     },
+    "3": {
+        "3s5z": "aa7cd28360cf",
+        "10m_vs_11m": "81adf52e1235",
+        "2c_vs_64zg": "28e80a1fa3af",
+        "3s_vs_5z": "0c7b6376ca08",
+        "5m_vs_6m": "54a90b11a7d8",
+        "3s5z_vs_3s6z": "6eae7a65f50b",
+        "3m": "f9d45e69c7b8",
+        "8m": "fa7bf9355f1c",
+        "25m": "40218a083746",
+        "8m_vs_9m": "21b3eab8fb64",
+        "27m_vs_30m": "d3832ca0d3f8",
+        "2s3z": "dbb6ab69a6e9",
+        "3s_vs_3z": "08f88129cf12",
+        "3s_vs_4z": "b36f003ce8c3",
+        "1c3s5z": "a7c3d4bcc3f4",
+        "2m_vs_1z": "5caf97900a6e",
+        "corridor": "56d4aaf41cae",
+    },
 }
 
 
