@@ -110,17 +110,18 @@ class _Spender:
 
     def conclude(self, report: bool) -> int:
         standing, status = self.standing, self.status()
-        position = standing.position()
-        print(claims_table(entries(standing, position, standing.pace(status))))
+        position, pace = standing.position(), standing.pace(status)
+        print(claims_table(entries(standing, position, pace)))
         failed = [place for place in sorted(self.failed) if position.unended[place]]
         if all(position.verdict(goal) != INCONCLUSIVE for goal in standing.planner.goals):
             way_on = "Every claim is settled."
-        elif not position.routes():
+        elif not (routes := position.routes()):
             way_on = "The open claims need more seeds than the config has."
         elif failed:
             way_on = "The same command tries the failed runs again."
         else:
-            way_on = "What is left is too little for the next runs: a higher --budget goes on from here."
+            least = hours_text(pace * min(standing.planner.seconds[route.step].sum() for route in routes))
+            way_on = f"The next runs need about {least} h: a higher --budget goes on from here."
         print(f"\n{standing.spent_text()}. {way_on}")
         if report:
             from ...paper_figures.report import write_report

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -106,6 +107,14 @@ def test_slow_runs_end_at_the_budget_and_only_a_higher_one_goes_on(cluster):
     cluster.jobs = []
     assert run(12).exit_code == 0 and not cluster.jobs
     assert "Every claim is settled" in run(1000).stdout
+
+
+def test_a_budget_that_buys_nothing_says_which_would(cluster):
+    least = float(re.search(r"need about ([\d.]+) h", run(0.01).stdout)[1])
+    run(0.98 * least)
+    assert not cluster.jobs
+    run(1.02 * least)
+    assert cluster.jobs
 
 
 def test_a_failed_run_is_named_and_tried_again_but_one_that_diverged_counts(cluster):
