@@ -22,7 +22,7 @@ from aerial.experiment.settings import DEC_TIGER
 from benchmarks.fights import MESSY, fights
 
 FIGURE_4 = list(ALGORITHMS)[:8]
-# A twentieth of the paper's replay and target interval, in which a batch repeats nearly as many episodes.
+# A twentieth of the paper's replay and target interval: still more than the caches hold, and quick to fill.
 _SCALED = {"replay_episodes": 250, "target_interval_episodes": 10}
 
 Worker = subprocess.Popen[str]
