@@ -25,6 +25,7 @@ CASES = [
     ("classic, horizon 5", "solve --classic --horizon 5"),
     ("`quick`", "plan quick"),
     ("`paper`", "plan paper"),
+    ("`paper`, with a budget of 250 hours", "plan paper --budget 250"),
     ("QMIX on 3m, 1 step", "train --algorithm qmix --env 3m --steps 1 --out small"),
     ("AERIAL on 3s5z, 5,000 steps", "train --algorithm aerial --env 3s5z --steps 5000 --out large"),
     ("3m, 32 episodes", "evaluate small --episodes 32"),

@@ -59,6 +59,12 @@ def _is_sparse(a: Floats) -> bool:
     return _TERM_COST * (count / sample.size + _ROW_COST * -(-depth // _PANEL) / depth) < 1
 
 
+@jit("UniTuple(i8, 2)(f4[:, :], i8)", forceinline=True)
+def _spans(block: Floats, parts: int) -> tuple[int, int]:
+    """The first address, and the bytes of each of so many parts."""
+    return block.ctypes.data, -(-4 * block.size // parts)
+
+
 @jit("void(f4[:, :], f4[:, :], f4[:, :], f4[:, :], boolean, f4[:, :], f4[:, :])")
 def sparse_product(
     a: Floats, b: Floats, start: Floats, out: Floats, relu: bool, needed_next: Floats, also_needed: Floats
@@ -75,8 +81,7 @@ def sparse_product(
 
     panel = scratch(1, _PANEL * _PANEL)
     parts = masks.size * (covered // _PANEL)
-    address, span = np.int64(needed_next.ctypes.data), -(-4 * needed_next.size // parts)
-    other_address, other_span = np.int64(also_needed.ctypes.data), -(-4 * also_needed.size // parts)
+    (address, span), (other_address, other_span) = _spans(needed_next, parts), _spans(also_needed, parts)
     for first_depth in range(0, depth, _PANEL):
         factors, their_masks = by_row[:, first_depth:], masks[first_depth // _PANEL]
         floor = np.float32(0.0 if relu and first_depth + _PANEL >= depth else -np.inf)
