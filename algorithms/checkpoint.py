@@ -21,14 +21,17 @@ from .storage import archive, arrays_of, load_into
 _REMEDY = "delete it to train this run from the start"
 
 
+def loose_state_of(learner: Learner) -> LooseState:
+    algorithm = learner.settings.algorithm
+    _, edited = training_edits(algorithm, False)  # Released code keeps no state in a global.
+    return LooseState(learner, lambda module: is_algorithms_code(module, algorithm), edited)
+
+
 class Checkpoint:
     def __init__(self, folder: Path, record: RunRecord, learner: Learner) -> None:
         """`learner` is as its builder left it."""
         self.path, self._record, self._learner = folder / CHECKPOINT, record, learner
-        algorithm = record.settings.algorithm
-        # Released code keeps no state in a global.
-        _, edited = training_edits(algorithm, False)
-        self._loose = LooseState(learner, lambda module: is_algorithms_code(module, algorithm), edited)
+        self._loose = loose_state_of(learner)
 
     def save(self, progress: dict[str, Any]) -> None:
         """`progress` is the loop's own state, as JSON."""

@@ -60,12 +60,12 @@ class CapturedLearning:
     def learn(self, episode: Episode, number: int, rng: np.random.Generator) -> Update | None:
         learner, update = self._learner, self.finish()
         learner.store(episode)
+        self._wait()  # for the last episode's copy, whose staging buffer this one takes
         if self._replay.add_newest():
             self._forget_graphs()
         drawn = learner.draw(len(learner.episodes), rng) if self._drawn is None else self._drawn
         self._drawn = None
         if not drawn:
-            self._wait()  # for the episode's copy, as the next one takes its place
             return None
         if update is None:
             self.start(drawn)

@@ -5,13 +5,16 @@ value, counts its calls in Python, or averages over all rows. So spare copies of
 """
 
 import math
+import random
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 
+from aerial.algorithms.checkpoint import loose_state_of
 from aerial.algorithms.episodes import random_episode
 from aerial.algorithms.gpu.graphs import Recorder, Work
 from aerial.algorithms.gpu.learning import CapturedLearning
@@ -22,13 +25,20 @@ from aerial.algorithms.value_learner import ValueLearner
 _BATCHES = [[0, 1, 2], [3, 4, 5], [1, 3, 5]]
 _LENGTHS = [3, 1, 2, 1, 4, 2]
 _PADDED_ROWS = 13
+# Capturing does the work of these in its own way, or would miss a number that they set for the loss.
+_REPLACED_METHODS = "learn", "store", "draw", "pack", "update", "epsilon", "copy_to_target_if_due"
 
 
-def _plain_attributes(learner: Learner) -> list[dict[str, object]]:
-    return [
-        {name: value for name, value in vars(module).items() if isinstance(value, int | float | str)}
-        for module in learner.modules()
-    ]
+@contextmanager
+def _keeping_generators(device: torch.device) -> Iterator[None]:
+    """Building a spare learner seeds them, and a user's code may draw from them."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
 
 
 def _without_waiting(work: Work) -> Work:
@@ -53,25 +63,21 @@ def _difference(learner: Learner, recorders: list[Callable[[], Callable[[Work], 
     padded.episodes = [
         random_episode(spec, min(length, spec.episode_limit), plain.uses_state, rng) for length in _LENGTHS
     ]
-    attributes = _plain_attributes(plain)
+    loose = loose_state_of(plain)
+    as_built = loose.changes({})
     for make_recorder in recorders:
         captured = CapturedLearning(padded, make_recorder, lambda _: _PADDED_ROWS)
         for drawn in _BATCHES:
             padded.load_state_dict(plain.state_dict())
             expected = plain.update([padded.episodes[index] for index in drawn])
-            if _plain_attributes(plain) != attributes:
-                return "a module changes an attribute that is not a buffer"
+            if loose.changes({}) != as_built:
+                return "an update changes more than its weights"
             captured.start(drawn)
             found = captured.finish()
             if not (
                 found
                 and math.isclose(found.loss, expected.loss, rel_tol=2e-5)
                 and math.isclose(found.gradient_norm, expected.gradient_norm, rel_tol=2e-3)
-                and all(
-                    torch.allclose(ours, theirs, rtol=1e-3, atol=1e-5)
-                    for (name, ours), theirs in zip(padded.named_buffers(), plain.buffers(), strict=True)
-                    if not name.startswith("optimiser.")
-                )
             ):
                 return "its result changes when the batch is padded or the update is repeated"
     return None
@@ -79,13 +85,13 @@ def _difference(learner: Learner, recorders: list[Callable[[], Callable[[Work], 
 
 def obstacle(learner: Learner) -> str | None:
     """Why this value learner's updates cannot be captured, or None if they can."""
-    for method in ("learn", "update", "pack"):
+    for method in _REPLACED_METHODS:
         if getattr(getattr(learner, method), "__func__", None) is not getattr(ValueLearner, method):
             return f"it has its own `{method}`"
     on_gpu = learner.device.type == "cuda"
     recorders: list[Callable[[], Callable[[Work], Work]]]
     recorders = [lambda: _without_waiting, Recorder] if on_gpu else [lambda: lambda work: work]
-    with torch.random.fork_rng([learner.device] if on_gpu else []):
+    with _keeping_generators(learner.device):
         try:
             return _difference(learner, recorders)
         except Exception as error:  # Users' code may raise anything. If it is at fault, training will say so.
@@ -95,7 +101,7 @@ def obstacle(learner: Learner) -> str | None:
 def capture_if_possible(learner: Learner) -> CapturedLearning | None:
     if not isinstance(learner, ValueLearner):
         return None
-    torch.cuda.set_device(learner.optimiser.values.device)  # Streams and graphs belong to the current GPU.
+    torch.cuda.set_device(next(learner.parameters()).device)  # Streams and graphs belong to the current GPU.
     if reason := obstacle(learner):
         name = learner.settings.algorithm
         print(f"{name} trains without CUDA graphs, which is slower ({reason})", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import random
 from contextlib import nullcontext
 
 import numpy as np
@@ -122,6 +123,16 @@ class Counting(QmixMixer):
         return super().forward(choice, context) * (self.calls < 1000)
 
 
+class WarmingUp(QmixMixer):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.calls = [0]
+
+    def forward(self, choice, context):
+        self.calls[0] += 1
+        return super().forward(choice, context) * (self.calls[0] < 1000)
+
+
 class Centring(QmixMixer):
     def forward(self, choice, context):
         return super().forward(choice, context - context.mean(0))
@@ -175,10 +186,11 @@ def test_every_built_in_value_learner_can_be_captured(algorithm):
 @pytest.mark.parametrize(
     ("mixer", "reason"),
     [
-        (Counting, "not a buffer"),
+        (Counting, "more than its weights"),
+        (WarmingUp, "more than its weights"),
         (Centring, "padded"),
         (Dropping, "padded"),
-        (Tracking, "padded"),
+        (Tracking, "more than its weights"),
         pytest.param(
             Branching, "synchroniz", marks=pytest.mark.skipif(DEVICE == "cpu", reason="needs a GPU")
         ),
@@ -189,10 +201,18 @@ def test_a_mixer_that_a_graph_would_change_is_not_captured(mixer, reason, monkey
     assert obstacle(with_mixer(monkeypatch, Summing)) is None
 
 
-def test_a_learner_with_its_own_update_is_not_captured(monkeypatch):
-    class Twice(ValueLearner):
-        def update(self, episodes):
-            super().update(episodes)
-            return super().update(episodes)
+@pytest.mark.parametrize("method", ["learn", "store", "draw", "update", "epsilon"])
+def test_a_learner_with_its_own_method_is_not_captured(method, monkeypatch):
+    own = type("Own", (ValueLearner,), {method: lambda *arguments: None})
+    assert obstacle(with_mixer(monkeypatch, QmixMixer, own)) == f"it has its own `{method}`"
 
-    assert obstacle(with_mixer(monkeypatch, QmixMixer, Twice)) == "it has its own `update`"
+
+def test_the_trial_leaves_the_global_generators_alone():
+    def draws(meanwhile):
+        learner = learner_on(DEVICE)
+        random.seed(5)
+        np.random.seed(5)  # noqa: NPY002
+        meanwhile(learner)
+        return random.random(), np.random.rand()  # noqa: NPY002
+
+    assert draws(obstacle) == draws(lambda _: None)
