@@ -11,7 +11,7 @@ from .storage import archive
 LOGS = (EVALUATIONS, TRAINING_METRICS)
 _TIMINGS = ("seconds", "steps_per_second")
 
-Row = dict[str, float | None]
+type Row = dict[str, float | None]
 
 
 def logged_rows(path: Path) -> list[Row]:

@@ -12,7 +12,7 @@ from aerial.experiment.run_folder import (
     write_atomically,
 )
 
-Row = Mapping[str, float | None]
+type Row = Mapping[str, float | None]
 
 _COLUMNS = {EVALUATIONS: EVALUATION_COLUMNS, TRAINING_METRICS: TRAINING_COLUMNS}
 

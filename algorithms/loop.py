@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -18,9 +18,8 @@ from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch
 from aerial.experiment.run_folder import EVALUATIONS, TRAINING_METRICS
 from aerial.experiment.settings import DEC_TIGER, RunSettings
-
-if TYPE_CHECKING:
-    from aerial.algorithms.gpu.learning import CapturedLearning
+lazy from aerial.algorithms.gpu.learning import CapturedLearning
+lazy from aerial.algorithms.gpu.trial import capture_if_possible
 
 SCORES = "win_rate", "return", "length", "episodes"
 """The log's name for each field of an `Outcome`."""
@@ -69,8 +68,6 @@ def scheduled_test(
 def _captured(learner: Learner) -> CapturedLearning | None:
     if learner.device.type == "cpu":
         return None
-    from aerial.algorithms.gpu.trial import capture_if_possible
-
     return capture_if_possible(learner)
 
 

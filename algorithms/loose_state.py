@@ -31,7 +31,7 @@ _CONTAINERS: dict[str, Any] = {
 _OTHER = {"kind": "other"}
 _ABSENT = object()
 
-Access = tuple[Callable[[], Any], Callable[[Any], Any]]
+type Access = tuple[Callable[[], Any], Callable[[Any], Any]]
 
 
 def _optimiser_access(optimiser: torch.optim.Optimizer) -> Access:

@@ -38,7 +38,7 @@ class Estimates:
         return batch.rewards.add(batch.at_next_step(self.greedy_value), alpha=self._gamma)
 
 
-Loss = Callable[[Estimates, Batch, RunSettings], Tensor]
+type Loss = Callable[[Estimates, Batch, RunSettings], Tensor]
 
 
 def _squared_error(values: Tensor, estimates: Estimates) -> Tensor:

@@ -12,7 +12,7 @@ from aerial.algorithms.unroll import unroll
 from aerial.envs.interface import EnvSpec
 from aerial.experiment.settings import RunSettings
 
-MakeMixer = Callable[[RunSettings, EnvSpec, int], nn.Module]
+type MakeMixer = Callable[[RunSettings, EnvSpec, int], nn.Module]
 
 
 class TeamValue(nn.Module):

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from ..envs.errors import UserError
 from ..experiment.run_folder import EVALUATION_COLUMNS, EVALUATIONS
 
-Floats = NDArray[np.float64]
-Log = dict[str, Floats]
+type Floats = NDArray[np.float64]
+type Log = dict[str, Floats]
 """Each of `EVALUATION_COLUMNS`, with NaN where nothing was logged."""
 
 

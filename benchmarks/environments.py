@@ -11,7 +11,7 @@ import numpy as np
 from aerial.envs import make_batch, make_pettingzoo, make_smac
 from aerial.envs.battle.uniform_policy import uniform_actions
 
-Step = Callable[[], None]
+type Step = Callable[[], None]
 
 CASES = [("3m", 0.0, 0), ("3s5z", 0.0, 0), ("3s5z", 0.15, 10), ("2c_vs_64zg", 0.0, 0), ("27m_vs_30m", 0.0, 0)]
 LARGE_BATCH = 64

@@ -25,7 +25,7 @@ FIGURE_4 = list(ALGORITHMS)[:8]
 # A twentieth of the paper's replay and target interval: still more than the caches hold, and quick to fill.
 _SCALED = {"replay_episodes": 250, "target_interval_episodes": 10}
 
-Worker = subprocess.Popen[str]
+type Worker = subprocess.Popen[str]
 
 
 @contextmanager

@@ -22,9 +22,9 @@ MAX_CLASSIC_HORIZON = 5  # At 6, the last step's rules no longer fit in memory.
 _SIDE_LETTERS = "LR"
 _TOLERANCE = 1e-9
 
-Groups = list[list[str]]
+type Groups = list[list[str]]
 """One agent's histories, such as "LRL", in groups that tell it the same."""
-Policy = dict[str, int]
+type Policy = dict[str, int]
 """One agent's action after each history that can occur."""
 
 

@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from .errors import UserError
 from .smac_api import SmacEnv
 
-ByAgent = dict[str, Any]
+type ByAgent = dict[str, Any]
 
 
 @functools.lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ from aerial.experiment.settings import DEC_TIGER, RunSettings, complete, parse_v
 
 MAX_RUNS = 100_000
 
-Grid = dict[str, Sequence[Any]]
+type Grid = dict[str, Sequence[Any]]
 """Each setting's values. The runs are all their combinations."""
 
 # Keys that take a list, and the setting that each one spans.

@@ -21,7 +21,7 @@ _CAPTION = (
     "memories directly."
 )
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 @dataclass(frozen=True)

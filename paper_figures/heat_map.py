@@ -10,7 +10,7 @@ from ..envs.errors import UserError
 from ..experiment.run_folder import write_atomically
 from .style import literal, new_figure
 
-Cell = tuple[float, int, float | None, float]
+type Cell = tuple[float, int, float | None, float]
 """Phi, K, the win rate and the mean return."""
 
 _MAKER = "aerial-suite heat map"

@@ -6,7 +6,7 @@ import torch
 
 from aerial.algorithms.gpu.streams import SideBySide
 
-Work = Callable[[], None]
+type Work = Callable[[], None]
 
 
 class Recorder:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from aerial.algorithms.kernels.simd import LANES, columns, fma, if_less, load, scale_by_exponent, store
 from aerial.envs.jit import jit
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 _LOG_2 = 0.6931471805599453
 # Adding this rounds to an integer, and leaves that integer plus the exponent's bias in the low bits.

@@ -25,7 +25,7 @@ from aerial.algorithms.kernels.matmul import (
 from aerial.algorithms.kernels.sparse import add_sparse_gradients, sparse_product
 from aerial.envs.jit import jit
 
-Affine = tuple[Tensor, Tensor]
+type Affine = tuple[Tensor, Tensor]
 
 _BLOCK_ROWS = 128
 _WEIGHTS = "UniTuple(f4[:, :, ::1], 6)"

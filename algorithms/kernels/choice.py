@@ -11,8 +11,8 @@ from aerial.algorithms.kernels.activations import Floats, exponentiate
 from aerial.algorithms.kernels.bridge import is_fast, rows_of
 from aerial.envs.jit import jit
 
-Masks = NDArray[np.bool_]
-Actions = NDArray[np.int64]
+type Masks = NDArray[np.bool_]
+type Actions = NDArray[np.int64]
 
 
 def greedy_actions(utilities: Tensor, available: Tensor) -> Tensor:

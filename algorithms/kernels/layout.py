@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-Sizes = NDArray[np.int64]
+type Sizes = NDArray[np.int64]
 """The rows at each step. Rows are in time order, and within a step the longest episodes come first."""
 
 

@@ -34,7 +34,7 @@ CACHE_LINE = 16  # floats
 # Among the few multiply-adds of a narrow tile, requests to memory would cost a fifth of the time.
 _REQUESTS_FIRST = LANES <= 8
 
-Streams = tuple[int, int, int, int]
+type Streams = tuple[int, int, int, int]
 
 
 @jit("i8(i8, i8)", forceinline=True)

@@ -26,7 +26,7 @@ from ..collection import Collection
 from ..evaluations import Floats
 from ..experiments import members
 
-Ints = NDArray[np.intp]
+type Ints = NDArray[np.intp]
 SETTINGS = ["algorithm", "env", "backend", "phi", "k", "steps", "departures"]
 _ONE_CODE: dict[str, Any] = {
     "origin": OWN_ORIGIN,

@@ -14,7 +14,7 @@ from ..cells import POLICIES
 from ..experiments import PAPER_SETTING
 from .design import SETTINGS, Design
 
-Row = dict[Any, Any]
+type Row = dict[Any, Any]
 OUTCOME = np.dtype([("score", float), ("policy", f"U{max(map(len, POLICIES))}")])
 """The score of a run that has not ended is NaN."""
 PAPER_WEIGHT = 3

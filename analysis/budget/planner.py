@@ -13,8 +13,8 @@ from .design import Design, Ints, Pairing, PlannedClaim
 from .outcomes import PaperRuns
 from .outlook import QUESTIONS, Outlook, Prospect, Question, growth, outlook
 
-Mask = NDArray[np.bool_]
-Goal = tuple[PlannedClaim, Question]
+type Mask = NDArray[np.bool_]
+type Goal = tuple[PlannedClaim, Question]
 _EXPECTED_FROM_ROUNDS = 256
 _WORTH = {"usual_run": 4, "mean": 1}
 """The usual run is settled sooner, and a first answer on another claim tells more than a second on this."""

@@ -14,7 +14,7 @@ from ..footing import FOOTING
 from .claim import Claim
 from .counting import Counted
 
-Sides = tuple[pd.DataFrame, ...]
+type Sides = tuple[pd.DataFrame, ...]
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _shares(claim: Claim, cells: pd.DataFrame) -> Iterator[Comparison]:
             yield Comparison(f"share of seeds, {algorithm_label(str(name))}", (side,), bound=0.5)
 
 
-_Test = Callable[[Claim, pd.DataFrame], Iterator[Comparison]]
+type _Test = Callable[[Claim, pd.DataFrame], Iterator[Comparison]]
 _TESTS: dict[str, tuple[_Test, str]] = {
     "superior": (_rivalries, "every difference in final {score} is above {floor}"),
     "competitive": (_rivalries, "every difference in final {score} is above {floor}"),

@@ -26,7 +26,7 @@ from .evidence import (
 )
 from .exact import EXACT
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _TEXT = [
     "claim", "section", "statement", "verdict", "usual_run", "wording", "usual_wording", "scope", "reason",

@@ -15,10 +15,10 @@ from .spawning import spawn
 MOVE_DISTANCE = 2.0
 ALL_AVAILABLE = -1
 
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
-Records = NDArray[np.void]
-Outputs = tuple[NDArray[Any], ...]  # the arrays of a BattleBatch, in the order in which `_publish` names them
+type Flags = NDArray[np.bool_]
+type Integers = NDArray[np.int64]
+type Records = NDArray[np.void]
+type Outputs = tuple[NDArray[Any], ...]  # the arrays of a BattleBatch, in the order of `_publish`
 
 
 @inlined

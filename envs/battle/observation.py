@@ -16,7 +16,7 @@ SIGHT_RANGE = 9.0
 SHOOT_RANGE = 6.0
 PLAYABLE_SIZE = 28.0
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 
 @inlined

@@ -15,8 +15,8 @@ from .walls import ground, whole_cells
 GRID = 4096  # the game's coordinates are multiples of 1 / GRID
 CONTACT_MARGIN = 4 / GRID
 
-Placed = tuple[Spawn, Point]
-Layout = tuple[Placed, ...]
+type Placed = tuple[Spawn, Point]
+type Layout = tuple[Placed, ...]
 
 
 @functools.cache

@@ -13,7 +13,7 @@ CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
 ACROSS = ((0, -1), (1, 0), (0, 1), (-1, 0))
 HALVES = {"/": ([NORTH, WEST], [SOUTH, EAST]), "\\": ([SOUTH, WEST], [NORTH, EAST])}
 
-Ground = NDArray[np.bool_]  # [y, x, triangle]: where a unit may be
+type Ground = NDArray[np.bool_]  # [y, x, triangle]: where a unit may be
 
 
 def ground(rows: tuple[str, ...], strides: bool) -> Ground:

@@ -19,7 +19,7 @@ from .chart import Axis, Chart, Key, Panels, axis
 _KEY = ["claim", "backend", "number"]
 _SIDE_COLOURS = ("#0072B2", "#D55E00")
 _ROW_HEIGHT = 130
-Rows = list[dict[Any, Any]]
+type Rows = list[dict[Any, Any]]
 
 
 def mean_text(row: dict[Any, Any]) -> str:

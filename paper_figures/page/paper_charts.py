@@ -16,7 +16,7 @@ from .chart import Axis, Chart, Key, Panels, axis, legend
 
 THE_PAPER = "the paper"
 _DOTS_PER_CURVE = 5
-Results = tuple[Panels, Panels]
+type Results = tuple[Panels, Panels]
 """Our panels, each with the paper's; and the paper's panels that we have nothing beside."""
 
 

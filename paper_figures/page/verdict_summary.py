@@ -26,7 +26,7 @@ from ..report_folder import CLAIM_CONFIGS
 from ..tables import number
 from . import claim_evidence
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 _DECIDED = (SUPPORTED, CONTRADICTED)
 _NAMED_SCORES = 3
 _PLACES = {

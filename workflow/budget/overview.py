@@ -12,7 +12,7 @@ from ..status import Status
 from .standing import Standing, hours_text
 
 _TRIALS = 20
-Entries = dict[str, dict[str, dict[str, Any]]]
+type Entries = dict[str, dict[str, dict[str, Any]]]
 """By claim and question."""
 
 
