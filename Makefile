@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 CONFIG ?= quick
 KILLS ?= 1000
 VENV := .venv

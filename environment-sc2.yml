@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.15
+  - python=3.14
   - c-compiler  # Snakemake needs `immutables`, which has no wheel for this Python.
   - git
   - pip

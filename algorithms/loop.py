@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from torch import nn
@@ -18,8 +18,9 @@ from aerial.envs.errors import UserError
 from aerial.envs.interface import EnvBatch
 from aerial.experiment.run_folder import EVALUATIONS, TRAINING_METRICS
 from aerial.experiment.settings import DEC_TIGER, RunSettings
-lazy from aerial.algorithms.gpu.learning import CapturedLearning
-lazy from aerial.algorithms.gpu.trial import capture_if_possible
+
+if TYPE_CHECKING:
+    from aerial.algorithms.gpu.learning import CapturedLearning
 
 SCORES = "win_rate", "return", "length", "episodes"
 """The log's name for each field of an `Outcome`."""
@@ -68,6 +69,8 @@ def scheduled_test(
 def _captured(learner: Learner) -> CapturedLearning | None:
     if learner.device.type == "cpu":
         return None
+    from aerial.algorithms.gpu.trial import capture_if_possible
+
     return capture_if_possible(learner)
 
 

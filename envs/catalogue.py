@@ -7,10 +7,6 @@ from aerial.envs import dec_tiger
 from aerial.envs.errors import UserError, known_name
 from aerial.envs.interface import EnvBatch, EnvSpec
 from aerial.envs.maps import MAP_NAMES, load_map
-lazy from aerial.envs.battle import Battles
-lazy from aerial.envs.dec_tiger_batch import DecTigerBatch
-lazy from aerial.envs.messy import MessyBatch
-lazy from aerial.envs.sc2.game import RealGame
 
 DEC_TIGER = "dec_tiger"
 ENV_NAMES = (DEC_TIGER, *MAP_NAMES)
@@ -55,14 +51,22 @@ def make_batch(env: str, size: int, backend: str = "sim", phi: float = 0.0, k: i
     batch = _plain_batch(env, size, backend)
     if not (phi or k):
         return batch
+    from aerial.envs.messy import MessyBatch
+
     return MessyBatch(batch, phi, k)
 
 
 def _plain_batch(env: str, size: int, backend: str) -> EnvBatch:
     if env == DEC_TIGER:
+        from aerial.envs.dec_tiger_batch import DecTigerBatch
+
         return DecTigerBatch(size)
     if backend == "sim":
+        from aerial.envs.battle import Battles
+
         return Battles(env, size)
     if size != 1:
         raise UserError(f"backend sc2 plays one episode at a time, not {size}")
+    from aerial.envs.sc2.game import RealGame
+
     return RealGame(env)

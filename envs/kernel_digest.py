@@ -12,7 +12,7 @@ import sys
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, LazyImportType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -51,8 +51,6 @@ def _named(namespace: dict[str, Any], names: frozenset[str], attributes: frozens
     while pending:
         namespace, names = pending.pop()
         for name in sorted(names & namespace.keys()):
-            if isinstance(namespace[name], LazyImportType):  # Numba reads this dict too, and resolves none.
-                namespace[name] = namespace[name].resolve()
             yield (value := namespace[name])
             if isinstance(value, ModuleType) and not _is_library(value.__name__) and value not in opened:
                 opened.add(value)
@@ -93,7 +91,7 @@ def _parts(value: Any) -> list[Any] | bytes:
         return [repr(value.dtype), value.shape, value.flags.f_contiguous, value.tobytes()]
     if isinstance(value, tuple | list):
         return [type(value), *value]
-    if isinstance(value, dict | frozendict):
+    if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))

@@ -107,8 +107,7 @@ def _bindings(statements: list[ast.Import | ast.ImportFrom], package: str) -> tu
             else:
                 path, top = alias.name, alias.name.partition(".")[0]
                 bound[alias.asname or top].add(path if alias.asname else top)
-            if not statement.is_lazy:  # A lazy import loads its module only for the code that names it.
-                loaded.add(f"{path}.{ON_IMPORT}")
+            loaded.add(f"{path}.{ON_IMPORT}")
     return dict(bound), loaded
 
 

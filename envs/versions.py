@@ -10,7 +10,6 @@ from .catalogue import DEC_TIGER, env_spec, known_env
 from .edits import Hashes, edit_hash, edits, is_within, reachable
 from .maps import SIMULATOR_VERSION, first_alike, load_map
 from .syntax import short_hash
-lazy from .sc2.installation import game_build
 
 CODE, MESSY, MAP = "code", "messy", "map"
 """The parts that can be edited: what every run on a backend reads, only MessySMAC, and only one map."""
@@ -66,6 +65,8 @@ def backend_edits(env: str, backend: str, messy: bool) -> Hashes:
 def released_version(env: str, backend: str) -> str:
     """Dec-Tiger's version, the simulator's on this map, or the build of the installed game."""
     if backend == "sc2":
+        from .sc2.installation import game_build
+
         return game_build()
     return str(dec_tiger.DEC_TIGER_VERSION) if env == DEC_TIGER else first_alike(env, str(SIMULATOR_VERSION))
 

@@ -7,20 +7,23 @@ from importlib import import_module
 from pathlib import Path
 
 from .report_folder import ITEMS_FROM_MODELS, mark_report
-lazy from ..analysis.collection import Collection, collect_runs
-lazy from ..analysis.scores import Scores, score_runs
-lazy from ..analysis.store import load, save
-lazy from .page import write_index
 
 COLLECTION = "collection.npz"
 SCORES = "scores.npz"
 
 
 def collect(runs_dir: str | Path, config: str | Path | None, work_dir: str | Path) -> None:
+    from ..analysis.collection import collect_runs
+    from ..analysis.store import save
+
     save(collect_runs(runs_dir, config), Path(work_dir) / COLLECTION)
 
 
 def score(work_dir: str | Path) -> None:
+    from ..analysis.collection import Collection
+    from ..analysis.scores import score_runs
+    from ..analysis.store import load, save
+
     save(score_runs(load(Collection, Path(work_dir) / COLLECTION)), Path(work_dir) / SCORES)
 
 
@@ -30,10 +33,18 @@ def write_item(name: str, work_dir: str | Path, report_dir: str | Path) -> None:
     if name in ITEMS_FROM_MODELS:
         module.write(Path(report_dir))
         return
+    from ..analysis.scores import Scores
+    from ..analysis.store import load
+
     module.write(load(Scores, Path(work_dir) / SCORES), Path(report_dir))
 
 
 def write_page(work_dir: str | Path, report_dir: str | Path) -> None:
     """Needs every table and figure in `report_dir`."""
+    from ..analysis.collection import Collection
+    from ..analysis.scores import Scores
+    from ..analysis.store import load
+    from .page import write_index
+
     work = Path(work_dir)
     write_index(load(Collection, work / COLLECTION), load(Scores, work / SCORES), Path(report_dir))

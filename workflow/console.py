@@ -4,9 +4,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-lazy from rich import progress
-lazy from rich.console import Console
-
 from aerial.envs.errors import UserError
 from aerial.experiment.progress import ERROR_PREFIX
 
@@ -38,6 +35,9 @@ def progress_bar(label: str, unit: str) -> Iterator[Callable[[int, int], None]]:
 
         yield log
         return
+
+    from rich import progress
+    from rich.console import Console
 
     columns = (
         progress.TextColumn("{task.description}", markup=False),

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..envs import backend_version, env_spec
 from ..envs.catalogue import BACKEND_LABELS
@@ -11,12 +11,9 @@ from ..envs.errors import UserError
 from ..experiment.run_folder import OWN_ORIGIN, POLICY, RECORD, RunRecord, read_record
 from ..experiment.settings import DEC_TIGER, RunSettings, parse_value, resolve
 from .console import table
-lazy from ..algorithms.evaluation import Outcome
-lazy from ..algorithms.policy_file import load_policy
-lazy from ..algorithms.pymarl_agent import load_pymarl_agent, save_pymarl_agent
-lazy from ..algorithms.trained_policy import play, record_battle
-lazy from ..paper_figures.battle_gif import check_gif_path, write_gif
-lazy from ..paper_figures.heat_map import check_heat_map_path, write_heat_map
+
+if TYPE_CHECKING:
+    from ..algorithms.evaluation import Outcome
 
 _PYMARL_FILE = "agent.th"
 
@@ -39,7 +36,13 @@ def evaluate_policy(
     if heat_map:
         if len(cases) == 1:
             raise UserError("--heat-map draws a grid: repeat --phi or --k, as in --phi 0 --phi 0.15")
+        from ..paper_figures.heat_map import check_heat_map_path, write_heat_map
+
         check_heat_map_path(heat_map)
+    from ..algorithms.policy_file import load_policy
+    from ..algorithms.pymarl_agent import load_pymarl_agent, save_pymarl_agent
+    from ..algorithms.trained_policy import play, record_battle
+
     agent, unread = (load_policy(source), "") if record else load_pymarl_agent(source, first.env)
     if save_agent:
         save_pymarl_agent(save_agent, agent, env_spec(first.env))
@@ -52,6 +55,8 @@ def evaluate_policy(
     if record and first.backend == record.settings.backend and version != record.backend_version:
         print(f"It was trained on version {record.backend_version} of its backend, and played on {version}.")
     for path, case in zip(gifs, cases, strict=False):
+        from ..paper_figures.battle_gif import write_gif
+
         write_gif(case.env, record_battle(agent, case), path)
         print(f"Battle: {path}")
     if heat_map:
@@ -98,6 +103,8 @@ def _combinations(record: RunRecord | None, options: Mapping[str, Sequence[str]]
 def _gif_paths(gif: Path, cases: Sequence[RunSettings]) -> list[Path]:
     if cases[0].env == DEC_TIGER or cases[0].backend != "sim":
         raise UserError("--gif draws simulated battles only: it needs a SMAC map and --backend sim")
+    from ..paper_figures.battle_gif import check_gif_path
+
     paths = [gif]
     if len(cases) > 1:
         paths = [

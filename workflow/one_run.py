@@ -11,7 +11,6 @@ from aerial.experiment.progress import run_status
 from aerial.experiment.settings import COORDINATES, DEC_TIGER, RunSettings, resolve
 from aerial.workflow import machine
 from aerial.workflow.console import progress_bar
-lazy from aerial.algorithms.run import Stopped, train
 
 
 def settings_from_options(options: Mapping[str, str | None], assignments: Sequence[str]) -> RunSettings:
@@ -34,6 +33,8 @@ def train_run(
 ) -> None:
     if run_status(folder).state != "done":
         machine.check_memory(settings, memory_mb or machine.memory_mb())
+    from aerial.algorithms.run import Stopped, train
+
     total = settings.steps
     try:
         with progress_bar(f"{settings.algorithm} on {settings.env}", "steps") as show:

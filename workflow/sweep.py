@@ -19,7 +19,6 @@ from aerial.workflow import report_inputs, resources
 from aerial.workflow.budget import meter
 from aerial.workflow.console import errors_as_one_line
 from aerial.workflow.status import checked_status
-lazy from aerial.envs.sc2.installation import check_installation
 
 SCRATCH = ".workflow"
 """The workflow's own bookkeeping, which is safe to delete between runs."""
@@ -43,6 +42,8 @@ def check_before_jobs(plan: Plan, out: Path) -> None:
     check_destination(out / report_of(plan))
     # A missing part of StarCraft II is named once, not in each of thousands of jobs.
     if maps := sorted({run.env for run in plan.runs if run.backend == "sc2"}):
+        from aerial.envs.sc2.installation import check_installation
+
         check_installation(maps)
 
 

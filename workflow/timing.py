@@ -12,7 +12,6 @@ from pathlib import Path
 from ..experiment import costs, machine_speed
 from ..experiment.machine_speed import Probe
 from ..experiment.settings import RunSettings, complete, reads
-lazy from ..algorithms.run import Stopped, train
 
 _LEAST_UPDATES = 5
 _SECONDS_IN_ALL = 4
@@ -25,6 +24,8 @@ class _Enough(Exception):
 
 def measure(probe: Probe, seconds: float) -> float:
     """The processor time of an update and its episodes, over the reference core's."""
+    from ..algorithms.run import Stopped, train
+
     run = complete(probe._asdict() | {"test_episodes": 1, "test_interval_steps": 10**9})
     replays = reads(*probe, "batch_episodes")
     per_update = 1 if replays else run.ppo_episodes

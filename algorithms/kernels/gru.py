@@ -26,7 +26,6 @@ from aerial.algorithms.kernels.matmul import (
 )
 from aerial.algorithms.kernels.simd import LANES, columns, fma, load, store
 from aerial.envs.jit import jit
-lazy from aerial.algorithms.gpu.fused_gru import fused_gru
 
 type Arrays = tuple[Floats, ...]
 
@@ -51,6 +50,8 @@ def packed_gru(cell: nn.GRUCell, x: Tensor, sizes: Sizes | Layout) -> Tensor:
         return run_kernel(_PackedGru, x, sizes, *gru_parameters(cell))
     layout = layout_of(sizes, x.device)
     if cell.hidden_size <= _WIDEST_FUSED and is_fused(x) and _is_plain(cell):
+        from aerial.algorithms.gpu.fused_gru import fused_gru
+
         return fused_gru(cell, x, layout)
     hidden, outputs = None, []
     for step in layout.spread(x).flatten(1, 2):

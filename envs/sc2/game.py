@@ -11,12 +11,13 @@ from ..errors import UserError
 from ..interface import BattleBatch, EpisodeLost
 from ..maps import load_map
 from .installation import check_installation
-lazy from .client import Client  # Importable only where the installation is whole.
 
 MAX_LOSSES_IN_A_ROW = 5
 
 
 def _new_client(map_name: str, seed: int) -> Any:
+    from .client import Client  # Importable only where the installation is whole.
+
     # With `continuing_episode`, SMAC's only change is that `info` tells a timeout from other endings.
     return Client(map_name=map_name, seed=seed, continuing_episode=True)
 

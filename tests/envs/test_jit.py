@@ -68,14 +68,6 @@ def test_a_kernel_compiles_again_just_when_something_that_it_reaches_has_changed
     assert call(source) == (18, True)
 
 
-def test_a_kernel_reaches_what_is_imported_lazily(source, call):
-    edit(source / "caller.py", "from far", "lazy from far")
-    edit(source / "far/inner.py", "from far", "lazy from far")
-    assert call(source) == (6, True)
-    edit(source / "far/data.py", "1", "2")
-    assert call(source) == (9, True)
-
-
 def test_a_second_install_loads_what_the_first_compiled(source, call, tmp_path):
     assert call(source) == (6, True)
     assert call(shutil.copytree(source, tmp_path / "elsewhere")) == (6, False)

@@ -52,12 +52,11 @@ def test_a_type_alias_counts_only_for_the_code_that_reads_it():
     assert [name for name in before if "p.m.Size" in before[name].uses - {f"p.m.{name}"}] == ["Settings"]
 
 
-def test_a_lazy_import_counts_only_for_the_code_that_names_it():
+def test_an_import_in_a_function_counts_only_for_that_function():
     inside = defined("def f():\n    from .a import g\n    g()")
-    eager, lazy = (defined(f"{how}from .a import g\ndef f(): g()") for how in ("", "lazy "))
-    assert inside["f"].hash == eager["f"].hash == lazy["f"].hash
-    assert lazy["f"].uses == {"p.a.g"}
-    assert eager[ON_IMPORT].uses and not lazy[ON_IMPORT].uses
+    on_top = defined("from .a import g\ndef f(): g()")
+    assert inside["f"].hash == on_top["f"].hash
+    assert on_top[ON_IMPORT].uses and not inside[ON_IMPORT].uses
 
 
 def test_every_change_of_meaning_counts():
@@ -67,7 +66,7 @@ def test_every_change_of_meaning_counts():
             f"def f(x, y): return {body}"
             for body in ("x - y", "y - x", "x[y:]", "x[:y]", "{**x, y: 1}", "{y: x, **1}")
         ),
-        *(f"def f(x): return {body}" for body in ('f"{x}"', 't"{x}"', "[y for y in x]", "[*y for y in x]")),
+        *(f"def f(x): return {body}" for body in ('f"{x}"', 't"{x}"', "[y for y in x]")),
         "def f(x, y): return x < y",
         "def f(x, *, y): return x < y",
         "def f(*, x=1, y): pass",

@@ -54,7 +54,7 @@ def test_each_setting_gets_the_gif_of_its_first_episode(monkeypatch):
         steps[path.name] = len(snapshots) - 1
         write_gif(name, snapshots[:2], path)
 
-    monkeypatch.setattr("aerial.workflow.evaluating.write_gif", write_the_start)
+    monkeypatch.setattr(battle_gif, "write_gif", write_the_start)
     lines = evaluate("agent.th --env 3m --episodes 1 --k 0 --k 5 --gif battle.gif")
     assert lines[0] == "agent.th on 3m (simulator), 1 episode each"
     assert steps == {f"battle-phi0-k{row[1]}.gif": float(row[-1]) for row in map(str.split, lines[2:4])}

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from aerial.algorithms import run as training
 from aerial.experiment import costs, machine_speed
 from aerial.experiment.machine_speed import Probe
 from aerial.experiment.plan import load_plan
@@ -21,7 +22,7 @@ def test_the_estimate_is_the_pace_after_the_updates_begin(monkeypatch, algorithm
             on_progress(50 * (episode - 1))
             now[0] += 0.001 + 0.04 * (episode >= first and episode % every == 0) + 9 * (episode == 40)
 
-    monkeypatch.setattr(timing, "train", train)
+    monkeypatch.setattr(training, "train", train)
     monkeypatch.setattr(timing.time, "process_time", lambda: now[0])
     reference = costs.reference_seconds_per_step(
         resolve({"algorithm": algorithm, "env": "3s5z", "test_episodes": 1}), 50

@@ -21,7 +21,6 @@ from ..sweep import TRAINED, report_of
 from .ledger import LEDGER, Ledger
 from .overview import claims_table, entries
 from .standing import Budget, Standing, hours_text
-lazy from ...paper_figures.report import write_report
 
 _NO_REPORT = "train_all"
 _DRY_RUN = {"-n", "--dry-run", "--dryrun"}
@@ -125,6 +124,8 @@ class _Spender:
             way_on = f"The next runs need about {least} h: a higher --budget goes on from here."
         print(f"\n{standing.spent_text()}. {way_on}")
         if report:
+            from ...paper_figures.report import write_report
+
             runs_dir, folder = standing.out / RUNS_FOLDER, standing.out / report_of(standing.plan)
             runs_dir.mkdir(exist_ok=True)
             write_report(runs_dir, folder, standing.config, partial=True)

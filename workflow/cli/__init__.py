@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
+# Before the imports below load NumPy. Runs go side by side, one to a core, whatever the shell has set.
+os.environ.update({f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")})
+
 from aerial.workflow.cli import exchange, policies, reports, sweeps, training, verification
 from aerial.workflow.cli.repeats import Commands
-lazy from aerial.experiment.run_folder import code_version
-lazy from aerial.workflow.console import errors_as_one_line
 
 app = typer.Typer(
     cls=Commands,
@@ -39,6 +40,8 @@ app.command(hidden=True)(reports.step)
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from aerial.experiment.run_folder import code_version
+
         print(f"aerial-suite {code_version()}")
         raise typer.Exit
 
@@ -53,9 +56,8 @@ def _options(
 
 
 def main() -> None:
-    # Before NumPy or torch loads. Runs go side by side, one to a core, whatever the shell has set.
-    for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+    from aerial.workflow.console import errors_as_one_line
+
     # Split here: the parser would take `aerial run -- -n` as the config `-n`.
     arguments = sys.argv[1:]
     split = arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else len(arguments)

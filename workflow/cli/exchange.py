@@ -7,8 +7,6 @@ import typer
 from typer import Argument, Option
 
 from .options import RunsDir
-lazy from ...analysis.exchange.marl_eval import export_marl_eval
-lazy from ...analysis.exchange.sacred import import_sacred, open_questions
 
 
 def import_runs(
@@ -31,6 +29,8 @@ def import_runs(
 
     It reads PyMARL, PyMARL2, EPyMARL and the paper's own code, and says what it took and what it skipped.
     """
+    from ...analysis.exchange.sacred import import_sacred, open_questions
+
     outcomes = import_sacred(sacred_dir, out, game_version, backend, ignore_key or ())
     print(*outcomes, *open_questions(outcomes, out), sep="\n")
     raise typer.Exit(0 if any(outcome.folder for outcome in outcomes) else 1)
@@ -38,4 +38,6 @@ def import_runs(
 
 def export(runs_dir: RunsDir, out: Annotated[Path, Option(metavar="FILE", help="The JSON file.")]) -> None:
     """Write finished runs as JSON for marl-eval."""
+    from ...analysis.exchange.marl_eval import export_marl_eval
+
     print(*export_marl_eval(runs_dir, out), sep="\n")

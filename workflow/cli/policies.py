@@ -5,9 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-lazy from ...envs import dec_tiger_solver
-lazy from ..evaluating import evaluate_policy
-
 
 def evaluate(
     policy: Annotated[
@@ -44,6 +41,8 @@ def evaluate(
     Each defaults to what the run was trained with; for an agent.th, to plain SMAC in the simulator. Every phi
     is played with every K.
     """
+    from ..evaluating import evaluate_policy
+
     single = {"env": env, "backend": backend, "seed": seed}
     options = {name: [value] for name, value in single.items() if value is not None}
     evaluate_policy(policy, options | {"phi": phi or [], "k": k or []}, episodes, gif, save_agent, heat_map)
@@ -56,4 +55,6 @@ def solve(
     ] = False,
 ) -> None:
     """Print Dec-Tiger's optimal policy and its exact value."""
+    from ...envs import dec_tiger_solver
+
     print(dec_tiger_solver.solve(horizon, classic).describe())

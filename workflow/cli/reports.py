@@ -8,10 +8,6 @@ from typing import Annotated
 from typer import Option
 
 from aerial.workflow.cli.options import RunsDir
-lazy from aerial.experiment.plan import RUNS_FOLDER
-lazy from aerial.paper_figures import steps
-lazy from aerial.paper_figures.fidelity import write_fidelity
-lazy from aerial.paper_figures.report import write_report
 
 
 def report(
@@ -36,6 +32,8 @@ def report(
     # Nearly all that this makes lives to the end, so collecting often, or at exit, would only cost time.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    from aerial.paper_figures.report import write_report
+
     print(write_report(runs_dir, out, config, partial).progress)
     print(f"Report: {out / 'index.html'}")
 
@@ -47,6 +45,9 @@ def step(
     out: Annotated[Path, Option()],
 ) -> None:
     """One of the workflow's jobs after training."""
+    from aerial.experiment.plan import RUNS_FOLDER
+    from aerial.paper_figures import steps
+
     if name == "collect":
         steps.collect(RUNS_FOLDER, config, tables)
     elif name == "scores":
@@ -54,6 +55,8 @@ def step(
     elif name == "page":
         steps.write_page(tables, out)
     elif name == "fidelity":
+        from aerial.paper_figures.fidelity import write_fidelity
+
         write_fidelity(out)
     else:
         steps.write_item(name, tables, out)

@@ -9,14 +9,6 @@ from typer import Option
 
 from aerial.envs.errors import UserError
 from aerial.workflow.cli.options import Config, Device, Results
-lazy from aerial.experiment.plan import config_path, load_plan
-lazy from aerial.workflow.budget import overview
-lazy from aerial.workflow.budget.spending import spend
-lazy from aerial.workflow.budget.standing import Budget, Standing
-lazy from aerial.workflow.estimate import describe, estimate
-lazy from aerial.workflow.launching.launch import Slurm, launch
-lazy from aerial.workflow.status import Status
-lazy from aerial.workflow.timing import measure_machine
 
 Hours = Annotated[
     float | None,
@@ -63,12 +55,17 @@ def run(
     figure1 to figure6, train_all (no report) and fidelity (the simulator beside the real game), as in
     `aerial run -- table2`.
     """
+    from aerial.workflow.launching.launch import Slurm, launch
+
     if not slurm and (partition or account):
         raise UserError("--partition and --account are for Slurm: add --slurm")
     cluster = Slurm(partition, account) if slurm else None
     _check_claims(hours, claims)
     if hours is None:
         raise typer.Exit(launch(config, out, cores, cluster, device, context.obj))
+    from aerial.workflow.budget.spending import spend
+    from aerial.workflow.budget.standing import Budget
+
     raise typer.Exit(spend(config, Budget(hours, claims or ()), out, cores, cluster, device, context.obj))
 
 
@@ -91,11 +88,18 @@ def plan(
 
     The first call times a few seconds of training on this machine, and keeps the result.
     """
+    from aerial.experiment.plan import config_path, load_plan
+    from aerial.workflow.estimate import describe, estimate
+    from aerial.workflow.timing import measure_machine
+
     _check_claims(hours, claims)
     if out and hours is None:
         raise UserError("--out is for --budget here. `aerial status` gives the time left in a results folder")
     planned = load_plan(config)
     if hours is not None:
+        from aerial.workflow.budget import overview
+        from aerial.workflow.budget.standing import Budget, Standing
+
         budget = Budget(hours, claims or ())
         standing = Standing(planned, config_path(config), out or Path("results"), budget, measure)
         found = overview.prospects(standing)
@@ -116,4 +120,7 @@ def status(
     Also gives the time left, and each failure's cause and log. It only reads, so it is safe while a
     sweep runs. An interrupted run waits for `aerial run` to resume it.
     """
+    from aerial.experiment.plan import load_plan
+    from aerial.workflow.status import Status
+
     print(Status(load_plan(config), out).describe(every))

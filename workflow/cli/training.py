@@ -7,8 +7,6 @@ from typer import Option
 
 from aerial.experiment.registry import ALGORITHMS
 from aerial.workflow.cli.options import Backend, Device, K, Phi
-lazy from aerial.experiment.settings import describe_settings
-lazy from aerial.workflow.one_run import settings_from_options, train_run
 
 
 def train(
@@ -42,6 +40,8 @@ def train(
 
     Ctrl-C or SIGTERM writes a checkpoint, and the same command resumes from it.
     """
+    from aerial.workflow.one_run import settings_from_options, train_run
+
     options = {"algorithm": algorithm, "env": env, "backend": backend, "phi": phi, "k": k, "seed": seed}
     settings = settings_from_options(options | {"steps": steps}, assignments or [])
     train_run(settings, out, device, checkpoint_seconds, memory_mb)
@@ -49,4 +49,6 @@ def train(
 
 def settings() -> None:
     """List every setting with its default and its valid range."""
+    from aerial.experiment.settings import describe_settings
+
     print(describe_settings())

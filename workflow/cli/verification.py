@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ...envs.errors import UserError
-lazy from ...experiment.settings import parse_value
-lazy from ..verifying import verify_runs
 
 
 def _step_count(typed: str) -> int | None:
+    from ...experiment.settings import parse_value
+
     if typed.lower() == "all":
         return None
     try:
@@ -34,5 +34,7 @@ def verify(
     changed. The exit status is 1 if a number differs.
     """
     count = _step_count(steps)
+    from ..verifying import verify_runs
+
     if not verify_runs(runs, count, sample):
         raise Exit(1)

@@ -7,7 +7,7 @@ from aerial.envs import make_batch, make_smac
 from aerial.envs.errors import UserError
 from aerial.envs.interface import EpisodeLost
 from aerial.envs.log_stamp import stamps_among
-from aerial.envs.sc2 import game
+from aerial.envs.sc2 import game, installation
 
 SEEDS = np.array([2**63 - 1])
 STOP = np.ones((1, 3), int)
@@ -67,7 +67,7 @@ def fake_clients(monkeypatch):
             return clients[-1]
 
         monkeypatch.setattr(game, "check_installation", lambda maps: None)
-        monkeypatch.setattr("aerial.envs.versions.game_build", lambda: "4.10 (build 75689)")
+        monkeypatch.setattr(installation, "game_build", lambda: "4.10 (build 75689)")
         monkeypatch.setattr(game, "_new_client", new_client)
         return clients
 
